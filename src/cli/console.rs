@@ -1,0 +1,72 @@
+//! Results go to standard output; progress, warnings and errors to standard error.
+
+use std::io::{self, IsTerminal, Write};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::report::format::plain;
+use crate::{Error, Result};
+
+/// The columns to fill: the terminal's, up to what reads well.
+pub fn width() -> usize {
+    if io::stdout().is_terminal() { textwrap::termwidth().clamp(20, 120) } else { 120 }
+}
+
+/// Prints `text` as it is, then a newline. A reader that has gone away is no error.
+pub fn print(text: &str) -> Result<()> {
+    match writeln!(io::stdout(), "{text}") {
+        Err(source) if source.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::Write { path: "standard output".into(), source })
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Prints prose, which may hold users' text.
+pub fn say(text: &str) -> Result<()> {
+    print(&wrap(text, "", io::stdout().is_terminal()))
+}
+
+pub fn say_list(items: &[String]) -> Result<()> {
+    items
+        .iter()
+        .try_for_each(|item| print(&wrap(&format!("- {item}"), "  ", io::stdout().is_terminal())))
+}
+
+pub fn warn(warning: &str) {
+    complain(&wrap(&format!("warning: {warning}"), "  ", io::stderr().is_terminal()));
+}
+
+pub fn error(error: &Error) {
+    let lines: Vec<String> = error.to_string().lines().map(plain).collect();
+    complain(&format!("error: {}", lines.join("\n")));
+}
+
+/// A bar with the time left, shown only on a terminal and cleared when it is dropped.
+pub fn progress(length: u64, message: &'static str) -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {percent}%, {eta} left");
+    let bar = ProgressBar::new(length).with_message(message).with_finish(ProgressFinish::AndClear);
+    bar.set_style(style.expect("the template is valid"));
+    bar.enable_steady_tick(Duration::from_millis(250));
+    bar
+}
+
+fn complain(text: &str) {
+    // There is nowhere left to report a failure to.
+    let _ = writeln!(io::stderr(), "{text}");
+}
+
+/// Only a terminal gets wrapped lines: a script wants each sentence whole.
+fn wrap(text: &str, indent: &str, for_terminal: bool) -> String {
+    let text = plain(text);
+    if !for_terminal {
+        return text;
+    }
+    let options =
+        textwrap::Options::new(textwrap::termwidth().clamp(20, 100)).subsequent_indent(indent);
+    textwrap::fill(
+        &text,
+        options.break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation),
+    )
+}

@@ -1,0 +1,82 @@
+//! `sim run`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use super::console;
+use super::scenario_args::{Common, runs_parser};
+use crate::experiment::Replications;
+use crate::policy::Policies;
+use crate::report::format;
+use crate::report::run::{self as report, tables, verdict};
+use crate::runtime::Keep;
+use crate::{Document, Model, Result};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A scenario file, or the summary.json of an earlier run
+    scenario: PathBuf,
+    /// Replace the scenario's pool, as in dotnet:min_threads=200,version=8
+    #[arg(long, value_name = "SPEC")]
+    policy: Option<String>,
+    #[command(flatten)]
+    common: Common,
+    /// Repeat on N seeds, and report medians with bands and confidence intervals
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = runs_parser())]
+    runs: u32,
+    /// Print the classic `Time | Threads | Running | Pending` table
+    #[arg(long)]
+    table: bool,
+    /// Write tasks.csv, with a row for each task
+    #[arg(long)]
+    tasks: bool,
+    /// Draw no charts
+    #[arg(long)]
+    no_charts: bool,
+}
+
+pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
+    let mut document = Document::load(&args.scenario)?;
+    args.common.apply(&mut document, args.policy.as_deref())?;
+    let model = Model::new(&document, policies)?;
+    let mut output = args.common.output(model.name(), "")?;
+    model.warnings().iter().for_each(|warning| console::warn(warning));
+
+    let runs = simulate(&model, args.runs, Keep { tasks: args.tasks })?;
+    report::write_tables(&mut output, "", &model, &runs)?;
+    output.json("summary.json", &report::summary_json(&model, &runs))?;
+    if !args.no_charts {
+        report::write_charts(&mut output, "", &model, &runs)?;
+    }
+    output.commit()?;
+
+    if args.table {
+        tables::classic(&runs).chain([String::new()]).try_for_each(|line| console::print(&line))?;
+    }
+    print_summary(&model, &runs)?;
+    let main_file =
+        output.folder().join(if args.no_charts { "summary.json" } else { "timeline.png" });
+    console::say(&format!("Results: {} and the files beside it", main_file.display()))?;
+    verdict::warnings(&runs).iter().for_each(|warning| console::warn(warning));
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Replicates with a progress bar.
+pub fn simulate(model: &Model, runs: u32, keep: Keep) -> Result<Replications> {
+    const TICKS_PER_RUN: f64 = 1e6;
+    let bar = console::progress(u64::from(runs) * TICKS_PER_RUN as u64, "Simulating");
+    Replications::simulate(model, runs, keep, &|share| bar.inc((share * TICKS_PER_RUN) as u64))
+}
+
+fn print_summary(model: &Model, runs: &Replications) -> Result<()> {
+    let first = runs.first();
+    let length = format::seconds(first.summary.duration_s);
+    let seeds = match runs.runs().len() {
+        1 => format!("{length}, seed {}", first.seed),
+        count => format!("{count} runs. In the first ({length}, seed {}):", first.seed),
+    };
+    console::say(&format!("{}: {}; {seeds}", model.name(), tables::setting(model)))?;
+    console::print("")?;
+    console::say_list(&verdict::sentences(model, first))?;
+    console::print(&format!("\n{}\n", tables::totals(runs, console::width())))
+}

@@ -1,0 +1,60 @@
+//! The arguments that the commands share.
+
+use std::path::{Path, PathBuf};
+
+use crate::report::Output;
+use crate::{Document, Error, Result, limits};
+
+#[derive(clap::Args)]
+pub struct Common {
+    /// Override one scenario key, such as pool.min_threads=200 or workload.api.arrivals.rate=50
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    pub sets: Vec<String>,
+    /// The (first) random seed [default: the scenario's]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// The folder for the results [default: results/<name>, in a subfolder for commands but `run`]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+}
+
+impl Common {
+    /// Applies `policy` first, so that `--set` can adjust it.
+    pub fn apply(&self, document: &mut Document, policy: Option<&str>) -> Result<()> {
+        if let Some(spec) = policy {
+            document.set_policy(spec)?;
+        }
+        for assignment in &self.sets {
+            let (key, value) = assignment.split_once('=').ok_or_else(|| {
+                Error::input(
+                    format!("--set {assignment} has no value"),
+                    "write KEY=VALUE, as in pool.min_threads=200",
+                )
+            })?;
+            document.set(key, value)?;
+        }
+        self.seed.map_or(Ok(()), |seed| document.set("seed", &seed.to_string()))
+    }
+
+    /// Opens `--out`, or else `results/<name>/<command>`. `command` is empty for `run`.
+    pub fn output(&self, name: &str, command: &str) -> Result<Output> {
+        let default =
+            || Path::new("results").join(folder_name(name)).join(command).components().collect();
+        Output::create(&self.out.clone().unwrap_or_else(default))
+    }
+}
+
+/// Parses `--runs`.
+pub fn runs_parser() -> impl clap::builder::TypedValueParser<Value = u32> {
+    clap::value_parser!(u32).range(1..=i64::from(limits::RUNS))
+}
+
+/// A scenario's name as one harmless part of a path.
+fn folder_name(name: &str) -> String {
+    let harmless = |c: char| if c.is_alphanumeric() || "-_. ".contains(c) { c } else { '_' };
+    let name: String = name.chars().take(60).map(harmless).collect();
+    match name.trim_matches(['.', ' ']) {
+        "" => "scenario".to_owned(),
+        trimmed => trimmed.to_owned(),
+    }
+}

@@ -1,0 +1,46 @@
+//! The simulated driver: a host in which time is a number and threads are entries in a queue.
+
+mod cores;
+mod events;
+mod host;
+
+use crate::runtime::{Keep, Runtime};
+use crate::{Model, Result, Run, Time};
+use host::SimulatedHost;
+
+/// Simulates one run. The same model and seed always give the same result.
+///
+/// It fails only if the run outgrows a stated limit, such as that on live tasks.
+pub fn simulate(model: &Model, seed: u64) -> Result<Run> {
+    simulate_watched(model, seed, Keep::default(), |_| {})
+}
+
+/// As [`simulate`], telling `watch` the simulated time now and then.
+pub fn simulate_watched(
+    model: &Model,
+    seed: u64,
+    keep: Keep,
+    mut watch: impl FnMut(Time),
+) -> Result<Run> {
+    let host = SimulatedHost::new(&model.scenario.machine, seed);
+    let mut runtime = Runtime::new(model, seed, host, keep);
+    while run_a_while(&mut runtime) {
+        watch(runtime.now());
+    }
+    if model.scenario.duration.is_none() {
+        runtime.stop();
+    }
+    runtime.advance(Time::NEVER);
+    runtime.finish()
+}
+
+/// Returns false once the run is over or nothing is left to happen.
+fn run_a_while(runtime: &mut Runtime<'_, SimulatedHost<'_>>) -> bool {
+    for _ in 0..100_000 {
+        match runtime.host.next_event() {
+            Some((time, event)) if runtime.advance(time) => runtime.handle(event),
+            _ => return false,
+        }
+    }
+    true
+}

@@ -1,0 +1,5 @@
+//! Questions that take many runs to answer.
+
+mod replications;
+
+pub use replications::{Replications, Spread};

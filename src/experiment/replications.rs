@@ -1,0 +1,113 @@
+//! One scenario on several seeds.
+
+use rayon::prelude::*;
+
+use crate::engine::simulate_watched;
+use crate::metrics::statistics::{Estimate, quantile};
+use crate::metrics::{Metric, Run, Sample, Summary};
+use crate::runtime::Keep;
+use crate::{Error, Model, Result, Time, limits};
+
+/// Runs on consecutive seeds. Only the first keeps its decisions and task records.
+pub struct Replications {
+    runs: Vec<Run>,
+}
+
+/// One quantity at one time, over the runs: the median, within the 5th to 95th percentile.
+#[derive(Clone, Copy, Debug)]
+pub struct Spread {
+    pub low: f64,
+    pub median: f64,
+    pub high: f64,
+}
+
+impl Replications {
+    /// Simulates `count` runs on all cores. `progress` is told each further fraction of a run done.
+    pub fn simulate(
+        model: &Model,
+        count: u32,
+        keep: Keep,
+        progress: &(dyn Fn(f64) + Sync),
+    ) -> Result<Self> {
+        let horizon = model.scenario.horizon();
+        check_rows(horizon.as_nanos() / model.scenario.sample_interval.as_nanos(), count)?;
+        let replicate = |index: u32| {
+            let mut told = 0.0;
+            let mut tell = |done: f64| progress(done - std::mem::replace(&mut told, done));
+            let seed = model.seed().wrapping_add(index.into());
+            let keep = if index == 0 { keep } else { Keep::default() };
+            let watch = |now: Time| tell((now.as_secs_f64() / horizon.as_secs_f64()).min(1.0));
+            let run = simulate_watched(model, seed, keep, watch)?;
+            tell(1.0);
+            check_rows(run.timeline.len() as u64, count)?;
+            Ok(if index == 0 {
+                run
+            } else {
+                Run { decisions: Vec::new(), climb: Vec::new(), ..run }
+            })
+        };
+        Ok(Self { runs: (0..count.max(1)).into_par_iter().map(replicate).collect::<Result<_>>()? })
+    }
+
+    pub fn first(&self) -> &Run {
+        &self.runs[0]
+    }
+
+    pub fn runs(&self) -> &[Run] {
+        &self.runs
+    }
+
+    pub fn estimate(&self, value: impl Fn(&Summary) -> Option<f64>) -> Option<Estimate> {
+        Estimate::of(self.runs.iter().filter_map(|run| value(&run.summary)))
+    }
+
+    pub fn median(&self, metric: Metric) -> Option<f64> {
+        self.estimate(|summary| metric.of(summary)).map(|estimate| estimate.median)
+    }
+
+    pub fn deadlocked_runs(&self) -> usize {
+        self.runs.iter().filter(|run| run.summary.deadlocked).count()
+    }
+
+    /// The sample times that at least half of the runs reach.
+    pub fn times(&self) -> impl Iterator<Item = Time> {
+        let mut timelines: Vec<&[Sample]> = self.runs.iter().map(|run| &run.timeline[..]).collect();
+        timelines.sort_by_key(|timeline| timeline.len());
+        timelines[timelines.len() / 2].iter().map(|sample| sample.time)
+    }
+
+    /// `value` in one row of the timeline, over the runs that have it.
+    pub fn spread(&self, row: usize, value: impl Fn(&Sample) -> Option<f64>) -> Option<Spread> {
+        let mut values: Vec<f64> =
+            self.runs.iter().filter_map(|run| value(run.timeline.get(row)?)).collect();
+        values.sort_by(f64::total_cmp);
+        let at = |share| quantile(&values, share);
+        (!values.is_empty()).then(|| Spread { low: at(0.05), median: at(0.5), high: at(0.95) })
+    }
+
+    /// `value` over time, in seconds.
+    pub fn curve(&self, value: impl Fn(&Sample) -> Option<f64>) -> Vec<(f64, Spread)> {
+        let point =
+            |(row, time): (usize, Time)| Some((time.as_secs_f64(), self.spread(row, &value)?));
+        self.times().enumerate().filter_map(point).collect()
+    }
+}
+
+impl From<Run> for Replications {
+    fn from(run: Run) -> Self {
+        Self { runs: vec![run] }
+    }
+}
+
+fn check_rows(rows_in_one: u64, runs: u32) -> Result<()> {
+    if rows_in_one * u64::from(runs) <= limits::REPLICATED_ROWS {
+        return Ok(());
+    }
+    Err(Error::input(
+        format!(
+            "{runs} runs of {rows_in_one} timeline rows each pass the limit of {} rows in all",
+            limits::REPLICATED_ROWS
+        ),
+        "lower --runs, or raise `sample_interval`",
+    ))
+}

@@ -1,0 +1,19 @@
+//! The stated limits. Input past one is refused instead of exhausting time or memory.
+
+pub const SCENARIO_BYTES: u64 = 1 << 20;
+pub const WORKLOADS: usize = 256;
+pub const CORES: u32 = 4096;
+pub const THREADS: u32 = 1_000_000;
+pub const USERS: u32 = 1_000_000;
+pub const STEP_DEPTH: usize = 16;
+/// Children and further descendants of one task.
+pub const DESCENDANTS: u32 = 1_000_000;
+/// Tasks and children in memory at once, and so also the largest burst.
+pub const LIVE_TASKS: u32 = 20_000_000;
+/// Tasks and children expected in one run.
+pub const TASKS: u64 = 1_000_000_000;
+pub const RETRIES: u32 = 100;
+pub const TIMELINE_ROWS: u64 = 5_000_000;
+pub const RUNS: u32 = 100_000;
+/// Timeline rows of all the replications that are held at once.
+pub const REPLICATED_ROWS: u64 = 50_000_000;

@@ -1,0 +1,158 @@
+//! The thread count, and the record of when and why it changed.
+
+use crate::Time;
+
+/// Why a pool changed its size or its goal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Reason {
+    /// Started before any work came.
+    Prestart,
+    /// Work came, and the pool was free to grow at once.
+    Demand,
+    /// Work waited and nothing finished.
+    Starvation,
+    /// .NET's search for the best throughput.
+    HillClimbing,
+    /// A worker told the pool that it was waiting.
+    Blocking,
+    /// A bounded queue had no room.
+    QueueFull,
+    /// A thread had no work for too long.
+    Idle,
+    /// A thread's only item ended.
+    Finished,
+    /// The pool was shut down.
+    Shutdown,
+    /// A policy's own reason, in a word or two.
+    Custom(&'static str),
+}
+
+impl Reason {
+    /// The name in `decisions.csv`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Prestart => "prestart",
+            Self::Demand => "demand",
+            Self::Starvation => "starvation",
+            Self::HillClimbing => "hill_climbing",
+            Self::Blocking => "blocking",
+            Self::QueueFull => "queue_full",
+            Self::Idle => "retirement",
+            Self::Finished => "finished",
+            Self::Shutdown => "shutdown",
+            Self::Custom(name) => name,
+        }
+    }
+}
+
+/// A change of the goal, of the thread count or of both: a row of `decisions.csv`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Decision {
+    /// When it was made.
+    pub time: Time,
+    /// Why it was made.
+    pub reason: Reason,
+    /// Threads added, or removed if negative.
+    pub change: i32,
+    /// The thread count afterwards.
+    pub threads: u32,
+    /// The goal afterwards, if the policy has one.
+    pub goal: Option<u32>,
+}
+
+/// What .NET's hill climber made of one sample.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ClimbReading {
+    pub throughput: f64,
+    pub control: f64,
+    pub wave_magnitude: f64,
+    pub slope: f64,
+    pub confidence: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ClimbStep {
+    pub time: Time,
+    pub goal: u32,
+    pub reading: ClimbReading,
+}
+
+/// Up to this many decisions and climber steps are kept in detail, so that memory stays flat.
+const DETAILED_ROWS: usize = 50_000;
+/// Thread changes for one reason share a row if they come within this time: a burst is one row.
+const MERGE_WINDOW: Time = Time::from_millis(100);
+const COARSE_MERGE_WINDOW: Time = Time::from_secs(60);
+
+#[derive(Clone, Debug, Default)]
+pub struct Ledger {
+    pub decisions: Vec<Decision>,
+    pub climb: Vec<ClimbStep>,
+    pub peak_threads: u32,
+    pub threads_started: u64,
+    threads: u32,
+    goal: Option<u32>,
+    thread_seconds: f64,
+    since: Time,
+}
+
+impl Ledger {
+    pub fn threads(&self) -> u32 {
+        self.threads
+    }
+
+    pub fn goal(&self) -> Option<u32> {
+        self.goal
+    }
+
+    pub fn thread_seconds(&self, now: Time) -> f64 {
+        self.thread_seconds + f64::from(self.threads) * (now - self.since).as_secs_f64()
+    }
+
+    pub fn change_threads(&mut self, now: Time, change: i32, reason: Reason) {
+        (self.thread_seconds, self.since) = (self.thread_seconds(now), now);
+        self.threads = self.threads.saturating_add_signed(change);
+        self.peak_threads = self.peak_threads.max(self.threads);
+        self.threads_started += change.max(0) as u64;
+        if change != 0 {
+            self.record(now, change, reason);
+        }
+    }
+
+    pub fn change_goal(&mut self, now: Time, goal: u32, reason: Reason) {
+        // The first goal is a setting, not a decision.
+        if self.goal.replace(goal).is_some_and(|old| old != goal) {
+            self.record(now, 0, reason);
+        }
+    }
+
+    pub fn note_climb(&mut self, step: ClimbStep) {
+        if self.climb.len() < DETAILED_ROWS {
+            self.climb.push(step);
+        }
+    }
+
+    fn record(&mut self, time: Time, change: i32, reason: Reason) {
+        let (threads, goal) = (self.threads, self.goal);
+        let window = match change {
+            _ if self.decisions.len() >= DETAILED_ROWS => COARSE_MERGE_WINDOW,
+            0 => Time::from_nanos(1),
+            _ => MERGE_WINDOW,
+        };
+        let recent = self.decisions.iter().rev().take_while(|row| time - row.time < window);
+        let joins =
+            |row: &Decision| row.reason == reason && row.change.signum() * change.signum() >= 0;
+        match recent.take(16).position(joins) {
+            Some(back) => {
+                let index = self.decisions.len() - 1 - back;
+                self.decisions[index].change += change;
+                // Later rows follow, so that each row's count is the sum of the changes up to it.
+                for row in &mut self.decisions[index..] {
+                    (row.threads, row.goal) = (row.threads.saturating_add_signed(change), goal);
+                }
+            }
+            None => self.decisions.push(Decision { time, reason, change, threads, goal }),
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! Turns what happens to tasks into totals and a timeline, as it happens, in constant memory.
+
+use super::tally::Tally;
+use super::{Deadlock, Ledger, Levels, Outcome, Run, Sample, Summary};
+use crate::Time;
+use crate::scenario::Scenario;
+
+/// One task's life: a row of `tasks.csv`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TaskRecord {
+    pub workload: usize,
+    pub arrived: Time,
+    /// When a thread first took its last attempt, or [`Time::NEVER`].
+    pub started: Time,
+    pub ended: Time,
+    pub attempts: u8,
+    pub outcome: Outcome,
+}
+
+pub struct Recorder<'a> {
+    scenario: &'a Scenario,
+    tallies: Vec<Tally>,
+    timeline: Vec<Sample>,
+    tasks: Option<Vec<TaskRecord>>,
+    completed: u64,
+    lost: u64,
+    /// Since the previous sample, in nanoseconds.
+    recent_latency: u128,
+    sampled_cpu_time: Time,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(scenario: &'a Scenario, keep_tasks: bool) -> Self {
+        let counted_from = |background| if background { Time::NEVER } else { scenario.warm_up };
+        Self {
+            scenario,
+            tallies: scenario
+                .workloads
+                .iter()
+                .map(|w| Tally::new(counted_from(w.background)))
+                .collect(),
+            timeline: Vec::new(),
+            tasks: keep_tasks.then(Vec::new),
+            completed: 0,
+            lost: 0,
+            recent_latency: 0,
+            sampled_cpu_time: Time::ZERO,
+        }
+    }
+
+    #[inline]
+    pub fn submitted(&mut self, workload: usize, arrived: Time) {
+        if let Some(tally) = self.tally(workload, arrived) {
+            tally.submitted += 1;
+        }
+    }
+
+    pub fn retried(&mut self, workload: usize, arrived: Time) {
+        if let Some(tally) = self.tally(workload, arrived) {
+            tally.retries += 1;
+        }
+    }
+
+    /// A thread has taken the task for the first time.
+    #[inline]
+    pub fn started(&mut self, workload: usize, arrived: Time, now: Time) {
+        if let Some(tally) = self.tally(workload, arrived) {
+            tally.started += 1;
+            tally.wait_sum += u128::from((now - arrived).as_nanos());
+        }
+    }
+
+    /// A task has its final outcome. Every submitted task gets exactly one.
+    #[inline]
+    pub fn ended(&mut self, task: TaskRecord) {
+        if self.scenario.workloads[task.workload].background {
+            return;
+        }
+        let latency = task.ended - task.arrived;
+        if task.outcome == Outcome::Completed {
+            self.completed += 1;
+            self.recent_latency += u128::from(latency.as_nanos());
+        } else {
+            self.lost += 1;
+        }
+        if let Some(tally) = self.tally(task.workload, task.arrived) {
+            tally.add(task.outcome, latency, task.ended);
+        }
+        if let Some(tasks) = &mut self.tasks {
+            tasks.push(task);
+        }
+    }
+
+    pub fn rows(&self) -> u64 {
+        self.timeline.len() as u64
+    }
+
+    pub fn sample(&mut self, time: Time, levels: Levels) {
+        let previous = self.timeline.last().copied().unwrap_or_default();
+        let completed = self.completed - previous.completed;
+        let latency_sum = std::mem::take(&mut self.recent_latency) as f64 / 1e9;
+        let cpu_time =
+            levels.cpu_time - std::mem::replace(&mut self.sampled_cpu_time, levels.cpu_time);
+        self.timeline.push(Sample {
+            time,
+            threads: levels.threads,
+            running: levels.running,
+            pending: levels.pending,
+            completed: self.completed,
+            lost: self.lost,
+            goal: levels.goal,
+            cpu_percent: self.cpu_percent(cpu_time, time - previous.time) as f32,
+            latency_mean_s: (completed > 0).then(|| (latency_sum / completed as f64) as f32),
+        });
+    }
+
+    pub fn finish(self, ending: Ending) -> Run {
+        let Ending { seed, end, ledger, cpu_time, deadlock } = ending;
+        let counted_seconds = (end - self.scenario.warm_up).as_secs_f64();
+        let mut all = Tally::new(Time::ZERO);
+        let mut workloads = Vec::new();
+        for (workload, tally) in self.scenario.workloads.iter().zip(&self.tallies) {
+            if !workload.background {
+                all.merge(tally);
+                workloads.push((workload.name.clone(), tally.totals(counted_seconds)));
+            }
+        }
+        let thread_seconds = ledger.thread_seconds(end);
+        let summary = Summary {
+            totals: all.totals(counted_seconds),
+            workloads,
+            duration_s: end.as_secs_f64(),
+            peak_threads: ledger.peak_threads,
+            mean_threads: ratio(thread_seconds, end.as_secs_f64())
+                .unwrap_or(ledger.threads().into()),
+            thread_seconds,
+            threads_started: ledger.threads_started,
+            cpu_percent: self.cpu_percent(cpu_time, end),
+            deadlocked: deadlock.is_some(),
+        };
+        let mut tasks = self.tasks.unwrap_or_default();
+        tasks.sort_by_key(|task| task.arrived);
+        let Ledger { decisions, climb, .. } = ledger;
+        Run { seed, summary, timeline: self.timeline, decisions, deadlock, climb, tasks }
+    }
+
+    fn tally(&mut self, workload: usize, arrived: Time) -> Option<&mut Tally> {
+        Some(&mut self.tallies[workload]).filter(|tally| arrived >= tally.counted_from)
+    }
+
+    fn cpu_percent(&self, cpu_time: Time, span: Time) -> f64 {
+        let available = span.as_secs_f64() * f64::from(self.scenario.machine.cores);
+        ratio(100.0 * cpu_time.as_secs_f64(), available).unwrap_or(0.0)
+    }
+}
+
+/// What only the driver knows when a run ends.
+pub struct Ending {
+    pub seed: u64,
+    pub end: Time,
+    pub ledger: Ledger,
+    pub cpu_time: Time,
+    pub deadlock: Option<Deadlock>,
+}
+
+fn ratio(sum: f64, count: f64) -> Option<f64> {
+    (count > 0.0).then(|| sum / count)
+}

@@ -1,0 +1,65 @@
+//! Statistics over replications.
+
+use serde::Serialize;
+use statrs::distribution::{ContinuousCDF, StudentsT};
+use statrs::statistics::Statistics;
+
+/// What several runs say about one number.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Estimate {
+    /// How many runs had a value.
+    pub runs: usize,
+    /// Their median.
+    pub median: f64,
+    /// Their mean.
+    pub mean: f64,
+    /// The lower end of the mean's 95% confidence interval (Student's t). One run has none.
+    pub low: Option<f64>,
+    /// The upper end of that interval.
+    pub high: Option<f64>,
+}
+
+impl Estimate {
+    /// `None` if there are no values.
+    pub fn of(values: impl IntoIterator<Item = f64>) -> Option<Self> {
+        let mut values: Vec<f64> = values.into_iter().collect();
+        values.sort_by(f64::total_cmp);
+        let runs = values.len();
+        let median = (runs > 0).then(|| quantile(&values, 0.5))?;
+        let mean = values.iter().mean();
+        let margin = StudentsT::new(0.0, 1.0, runs as f64 - 1.0).ok().map(|t| {
+            // Equal values can leave a variance just below zero.
+            t.inverse_cdf(0.975) * (values.iter().variance().max(0.0) / runs as f64).sqrt()
+        });
+        Some(Self {
+            runs,
+            median,
+            mean,
+            low: margin.map(|m| mean - m),
+            high: margin.map(|m| mean + m),
+        })
+    }
+}
+
+/// The quantile of sorted values, of which there is at least one, interpolated between neighbours.
+pub fn quantile(sorted: &[f64], quantile: f64) -> f64 {
+    let position = quantile * (sorted.len() - 1) as f64;
+    let (below, above) = (sorted[position.floor() as usize], sorted[position.ceil() as usize]);
+    below + (above - below) * position.fract()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_interval_follows_the_t_table() {
+        // t(0.975, 4) = 2.776, and the standard error of 1..5 is the root of a half.
+        let estimate = Estimate::of([5.0, 1.0, 3.0, 2.0, 4.0]).unwrap();
+        assert_eq!(estimate.median, 3.0);
+        assert!((estimate.high.unwrap() - 3.0 - 2.776 * 0.5f64.sqrt()).abs() < 1e-3);
+        assert_eq!(Estimate::of([1.0]).unwrap().low, None);
+        assert_eq!(Estimate::of([]), None);
+    }
+}

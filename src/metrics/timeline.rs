@@ -1,0 +1,96 @@
+//! The state of the pool at regular times.
+
+use crate::Time;
+
+/// One row of `timeline.csv`: the state just before the events of its instant.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Sample {
+    /// The time since the start.
+    pub time: Time,
+    /// Live pool threads, idle ones included.
+    pub threads: u32,
+    /// Pool threads inside a foreground task or its children.
+    pub running: u32,
+    /// Items in the pool's queues.
+    pub pending: u32,
+    /// Tasks completed so far.
+    pub completed: u64,
+    /// Tasks rejected, failed, timed out or cancelled so far.
+    pub lost: u64,
+    /// The thread count that the policy aims for, if it has one.
+    pub goal: Option<u32>,
+    /// The cores' load since the previous row.
+    pub cpu_percent: f32,
+    /// The mean latency of the tasks completed since the previous row.
+    pub latency_mean_s: Option<f32>,
+}
+
+/// What a driver reads off its pool for one [`Sample`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Levels {
+    pub threads: u32,
+    pub running: u32,
+    pub pending: u32,
+    pub goal: Option<u32>,
+    /// Processor time used since the start, summed over the cores.
+    pub cpu_time: Time,
+}
+
+/// The three curves that describe a pool.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Curve {
+    Threads,
+    Running,
+    Pending,
+}
+
+impl Curve {
+    pub const ALL: [Self; 3] = [Self::Threads, Self::Running, Self::Pending];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Threads => "threads",
+            Self::Running => "running",
+            Self::Pending => "pending",
+        }
+    }
+
+    pub fn of(self, sample: &Sample) -> f64 {
+        f64::from(match self {
+            Self::Threads => sample.threads,
+            Self::Running => sample.running,
+            Self::Pending => sample.pending,
+        })
+    }
+}
+
+/// The mean distance of `predicted` from `measured`, as a share of the measured peak (of 10 at
+/// least, so that one thread in a tiny pool is no large error).
+///
+/// Both are `(seconds, value)` in order of time. Each measured point meets the nearest predicted
+/// one; those outside the prediction's span are left out. `None` if that leaves none.
+pub fn mean_distance(predicted: &[(f64, f64)], measured: &[(f64, f64)]) -> Option<f64> {
+    let span = predicted.first()?.0..=predicted.last()?.0;
+    let (mut sum, mut count, mut peak) = (0.0, 0, 10.0f64);
+    for &(time, value) in measured.iter().filter(|(time, _)| span.contains(time)) {
+        let next = predicted.partition_point(|point| point.0 < time);
+        let (before, after) = (predicted[next.saturating_sub(1)], predicted[next]);
+        let nearest = if time - before.0 < after.0 - time { before } else { after };
+        (sum, count, peak) = (sum + (nearest.1 - value).abs(), count + 1, peak.max(value));
+    }
+    (count > 0).then(|| sum / f64::from(count) / peak)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn distance_is_a_share_of_the_measured_peak_over_the_common_span() {
+        let predicted = [(0.0, 10.0), (1.0, 20.0), (2.0, 30.0)];
+        let measured = [(0.1, 14.0), (1.9, 40.0), (5.0, 1000.0)];
+        assert_eq!(mean_distance(&predicted, &measured), Some((4.0 + 10.0) / 2.0 / 40.0));
+        assert_eq!(mean_distance(&predicted, &[(9.0, 1.0)]), None);
+    }
+}

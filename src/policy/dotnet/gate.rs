@@ -1,0 +1,97 @@
+//! The gate thread, which looks twice a second for a queue that nobody serves.
+
+use super::Dotnet;
+use super::clock::CoarseClock;
+use super::lateness::Lateness;
+use crate::Time;
+use crate::policy::{Pool, Reason};
+use crate::scenario::Machine;
+
+pub const PERIOD: Time = Time::from_millis(500);
+/// From this CPU reading on, a stalled queue is put down to busy cores rather than to blocking.
+const BUSY_PERCENT: u32 = 80;
+/// The gate thread sleeps after this many passes without a request.
+const QUIET_PASSES: u8 = 2;
+
+#[derive(Clone)]
+pub struct Gate {
+    /// When a worker last took a request or finished an item.
+    pub heartbeat: Time,
+    /// The last CPU reading.
+    pub cpu_percent: u32,
+    pub lateness: Lateness,
+    cores: u32,
+    last_reading: (Time, Time),
+    /// [`Time::NEVER`] while the thread sleeps.
+    next_pass: Time,
+    passes_left: u8,
+}
+
+impl Gate {
+    pub fn new(machine: &Machine, clock: CoarseClock) -> Self {
+        Self {
+            heartbeat: Time::ZERO,
+            cpu_percent: 0,
+            lateness: Lateness::for_starvation_rate(machine, clock),
+            cores: machine.cores,
+            last_reading: (Time::ZERO, Time::ZERO),
+            next_pass: Time::NEVER,
+            passes_left: 0,
+        }
+    }
+
+    fn read_cpu(&mut self, pool: &Pool) {
+        let (then, used_then) =
+            std::mem::replace(&mut self.last_reading, (pool.now(), pool.cpu_time()));
+        let available = (pool.now() - then).as_secs_f64() * f64::from(self.cores);
+        self.cpu_percent = (100.0 * (pool.cpu_time() - used_then).as_secs_f64() / available) as u32;
+    }
+}
+
+impl Dotnet {
+    pub(super) fn keep_gate_running(&mut self, pool: &mut Pool) {
+        self.gate.passes_left = QUIET_PASSES;
+        if self.gate.next_pass == Time::NEVER {
+            // The native pool starts a new gate thread, which lets its first period go by.
+            let wait = PERIOD.times(if self.is_native() { 2 } else { 1 });
+            self.gate.next_pass = pool.now() + wait + self.gate.lateness.draw(pool.random());
+            pool.set_timer(pool.timer.min(self.gate.next_pass));
+        }
+    }
+
+    /// The gate thread has woken: for a pass, for a blocking adjustment, or for both.
+    pub(super) fn run_gate(&mut self, pool: &mut Pool) {
+        let next_adjustment = self.adjust_for_blocking(pool);
+        if pool.now() >= self.gate.next_pass {
+            self.gate.next_pass = pool.now() + PERIOD + self.gate.lateness.draw(pool.random());
+            self.pass(pool);
+        }
+        pool.set_timer(self.gate.next_pass.min(next_adjustment));
+    }
+
+    fn pass(&mut self, pool: &mut Pool) {
+        let adjusting = self.blocking_is_pending();
+        if !adjusting || self.version < 8 {
+            self.gate.read_cpu(pool);
+        }
+        if adjusting {
+            return;
+        }
+        if !self.requests.any() {
+            self.gate.passes_left -= 1;
+            if self.gate.passes_left == 0 {
+                self.gate.next_pass = Time::NEVER;
+            }
+        } else if self.is_starved(pool) {
+            self.force_goal(pool, self.counted(pool) + 1, Reason::Starvation);
+            self.activate(pool);
+        }
+    }
+
+    fn is_starved(&self, pool: &Pool) -> bool {
+        let busy = self.gate.cpu_percent >= BUSY_PERCENT;
+        let patience = if busy { Time::from_secs(self.goal.into()) } else { PERIOD };
+        (self.goal..self.max_threads).contains(&self.counted(pool))
+            && self.clock.exceeds(self.gate.heartbeat, pool.now(), patience)
+    }
+}

@@ -1,0 +1,90 @@
+//! Java's common `ForkJoinPool`: blind to ordinary blocking, and for the waits that it is told of,
+//! content to keep one worker runnable.
+
+use super::{Next, Policy, Pool, QueueOrder, Reason, Rules, Settings, Setup};
+use crate::{Result, Time};
+
+#[derive(Clone)]
+pub struct ForkJoin {
+    parallelism: u32,
+    max_threads: u32,
+    keep_alive: Time,
+    /// When the last worker fell asleep. The keep-alive runs only while all of them are.
+    quiet_since: Time,
+    timer_set: bool,
+}
+
+impl ForkJoin {
+    pub fn new(settings: &mut Settings<'_>, setup: &mut Setup<'_>) -> Result<Self> {
+        const MOST: u32 = 32767;
+        let parallelism = settings.or("parallelism", setup.cores().max(2) - 1).integer(1..=MOST)?;
+        Ok(Self {
+            parallelism,
+            max_threads: parallelism + settings.or("max_spares", 256).integer(0..=MOST)?,
+            keep_alive: settings.or("idle_timeout", "60s").duration()?,
+            quiet_since: Time::ZERO,
+            timer_set: false,
+        })
+    }
+
+    /// Whether the pool does without a new thread when one of `runnable` workers blocks.
+    fn gets_by(&self, pool: &Pool, runnable: u32) -> bool {
+        runnable > 1 && pool.threads() >= self.parallelism
+    }
+
+    fn watch_for_quiet(&mut self, pool: &mut Pool) {
+        if pool.active() == 0 && pool.threads() > 0 && !self.timer_set {
+            self.timer_set = true;
+            pool.set_timer(self.quiet_since + self.keep_alive);
+        }
+    }
+}
+
+fn runnable(pool: &Pool) -> u32 {
+    pool.active() - pool.blocked()
+}
+
+impl Policy for ForkJoin {
+    fn rules(&self) -> Rules {
+        Rules { queue_order: QueueOrder::WorkStealing, ..Rules::new(self.max_threads) }
+    }
+
+    fn on_start(&mut self, pool: &mut Pool) {
+        self.watch_for_quiet(pool);
+    }
+
+    fn on_queued(&mut self, pool: &mut Pool) {
+        if runnable(pool) < self.parallelism && !pool.wake() && pool.threads() < self.parallelism {
+            pool.spawn(Reason::Demand);
+        }
+    }
+
+    fn on_queue_empty(&mut self, pool: &mut Pool) -> Next {
+        self.quiet_since = pool.now();
+        Next::Sleep
+    }
+
+    fn on_worker_stopped(&mut self, pool: &mut Pool) {
+        self.watch_for_quiet(pool);
+    }
+
+    fn may_block(&self, pool: &Pool) -> bool {
+        pool.idle() > 0 || self.gets_by(pool, runnable(pool)) || pool.threads() < self.max_threads
+    }
+
+    fn on_blocked(&mut self, pool: &mut Pool) {
+        let before = runnable(pool) + 1;
+        let woke_one = before <= self.parallelism && pool.wake();
+        if !woke_one && !self.gets_by(pool, before) {
+            pool.spawn(Reason::Blocking);
+        }
+    }
+
+    fn on_timer(&mut self, pool: &mut Pool) {
+        self.timer_set = false;
+        if pool.active() == 0 && pool.now() >= self.quiet_since + self.keep_alive {
+            while pool.retire(Reason::Idle) {}
+        }
+        self.watch_for_quiet(pool);
+    }
+}

@@ -1,0 +1,54 @@
+//! The fixed traits of a pool, which the driver carries out for it.
+
+use crate::Time;
+
+/// What never changes during a run. Start from [`Rules::new`] and set the fields that differ.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Rules {
+    /// The most threads that the pool can ever have.
+    pub max_threads: u32,
+    /// How long a worker sleeps before it may exit. By default, for ever.
+    pub idle_timeout: Time,
+    /// Which idle worker is woken. By default, the newest.
+    pub wake_order: WakeOrder,
+    /// Which item is taken. By default, the oldest.
+    pub queue_order: QueueOrder,
+    /// Whether a workload submits nothing while a thread starts for one of its tasks.
+    pub producer_starts_threads: bool,
+}
+
+impl Rules {
+    /// The default rules for a pool of at most `max_threads`.
+    pub fn new(max_threads: u32) -> Self {
+        Self {
+            max_threads,
+            idle_timeout: Time::NEVER,
+            wake_order: WakeOrder::Newest,
+            queue_order: QueueOrder::Fifo,
+            producer_starts_threads: false,
+        }
+    }
+}
+
+/// Which idle worker is woken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum WakeOrder {
+    /// The last to fall asleep, so that surplus threads stay cold and time out.
+    Newest,
+    /// The first to fall asleep, so that a trickle of work keeps every thread alive.
+    Oldest,
+}
+
+/// Which queued item a worker takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum QueueOrder {
+    /// The oldest, from one queue.
+    Fifo,
+    /// The oldest of the workloads with the highest `priority`.
+    Priority,
+    /// The newest that it queued itself, else the oldest from outside, else another's oldest.
+    WorkStealing,
+}

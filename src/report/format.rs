@@ -1,0 +1,86 @@
+//! Numbers and users' text, as people read them.
+
+use comfy_table::{CellAlignment, ContentArrangement, Table, presets};
+
+use crate::metrics::Metric;
+
+/// Three significant digits, or all the whole ones with thousands apart: `0.0123`, `45.6`, `12,345`.
+pub fn number(value: f64) -> String {
+    let size = value.abs();
+    if size < 100.0 && size.fract() != 0.0 {
+        let decimals = (2.0 - size.log10().floor()).min(12.0) as usize;
+        return format!("{value:.decimals$}")
+            .trim_end_matches('0')
+            .trim_end_matches('.')
+            .to_owned();
+    }
+    let digits = format!("{size:.0}");
+    let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
+    format!("{}{}", if value < 0.0 { "-" } else { "" }, groups.collect::<Vec<_>>().join(","))
+}
+
+/// A length of time in the unit that suits it: `250 us`, `12.5 ms`, `103 s`.
+pub fn seconds(value: f64) -> String {
+    match value.abs() {
+        0.0 | 0.9995.. => format!("{} s", number(value)),
+        0.000_999_5.. => format!("{} ms", number(value * 1e3)),
+        _ => format!("{} us", number(value * 1e6)),
+    }
+}
+
+/// A metric's value with its unit, or a dash if it has none.
+pub fn metric(metric: Metric, value: Option<f64>) -> String {
+    value.map_or_else(|| "-".to_owned(), if metric.is_time() { seconds } else { number })
+}
+
+/// `1 thread`, `1,200 threads`.
+pub fn count(count: f64, noun: &str) -> String {
+    format!("{} {noun}{}", number(count), if count == 1.0 { "" } else { "s" })
+}
+
+/// Users' text on one line, without the control characters that a terminal obeys and XML forbids.
+pub fn plain(text: &str) -> String {
+    text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ")
+}
+
+/// Users' text for a CSV cell, which a spreadsheet will not take for a formula.
+pub fn cell(text: &str) -> String {
+    let text = plain(text);
+    if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text }
+}
+
+/// A number for a CSV cell, in full; empty if there is none.
+pub fn exact(value: Option<f64>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}
+
+/// A table for a terminal `width` columns wide: labels on the left, and numbers to the right.
+pub fn table(header: &[impl AsRef<str>], rows: &[Vec<String>], width: usize) -> String {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
+    table.set_width(width.try_into().unwrap_or(u16::MAX));
+    table.set_header(header.iter().map(|text| plain(text.as_ref())));
+    table.add_rows(rows.iter().map(|row| row.iter().map(|text| plain(text))));
+    table
+        .column_iter_mut()
+        .skip(1)
+        .for_each(|column| column.set_cell_alignment(CellAlignment::Right));
+    table.trim_fmt()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_keep_three_digits_and_times_find_their_unit() {
+        let numbers = [0.0, 0.012_34, 2.5, 99.96, -1234.4, 1e7].map(number);
+        assert_eq!(numbers, ["0", "0.0123", "2.5", "100", "-1,234", "10,000,000"]);
+        assert_eq!([0.0, 0.000_25, 0.999_9, 103.2].map(seconds), ["0 s", "250 us", "1 s", "103 s"]);
+    }
+
+    #[test]
+    fn a_formula_stays_text() {
+        assert_eq!(["=1+1", "\t@x", "api"].map(cell), ["'=1+1", "' @x", "api"]);
+    }
+}

@@ -1,0 +1,162 @@
+//! The charts of a run.
+
+use std::collections::BTreeMap;
+
+use super::tables::setting;
+use crate::Model;
+use crate::experiment::{Replications, Spread};
+use crate::metrics::{ClimbStep, Curve, Reason, Run};
+use crate::report::chart::{
+    BLUE, Colour, Figure, GREEN, GREY, INK, Marker, ORANGE, PURPLE, Panel, SKY, Series, VERMILION,
+};
+use crate::report::format::{number, seconds};
+
+pub const TIME_AXIS: &str = "Time (s)";
+
+/// Threads and running above, and pending on its own scale below.
+pub fn timeline(model: &Model, runs: &Replications) -> Figure {
+    let [threads, running, pending] =
+        Curve::ALL.map(|curve| runs.curve(|sample| Some(curve.of(sample))));
+    let count = runs.runs().len();
+    let band = |label: &str, colour, curve: &[(f64, Spread)]| {
+        band(label, colour, if count > 1 { curve } else { &[] })
+    };
+    let mut pool = vec![
+        Series::line("Threads", BLUE, medians(&threads)),
+        Series::area("Running", SKY, medians(&running)),
+        band(&format!("90% of {count} runs"), BLUE, &threads),
+    ];
+    pool.extend(reason_marks(runs.first(), (count > 1).then_some(&threads)));
+    let queue = vec![
+        Series::area("Pending in the queue", ORANGE, medians(&pending)),
+        band("", ORANGE, &pending),
+    ];
+    let mut panels = vec![Panel::new("Threads", 420, pool), Panel::new("Items", 200, queue)];
+
+    let latency = runs.curve(|sample| sample.latency_mean_s.map(f64::from));
+    if !latency.is_empty() {
+        let in_millis = medians(&latency).all(|(_, latency)| latency < 1.0);
+        let (label, scale) = if in_millis { ("Latency (ms)", 1e3) } else { ("Latency (s)", 1.0) };
+        let points = medians(&latency).map(|(time, latency)| (time, latency * scale));
+        let dots = Series::marks(
+            "Mean latency of the tasks that just completed",
+            GREY,
+            Marker::Dot,
+            points,
+        );
+        panels.push(Panel::new(label, 160, vec![dots]));
+    }
+    Figure {
+        title: model.name().to_owned(),
+        subtitle: subtitle(model, runs),
+        x_label: TIME_AXIS.into(),
+        panels,
+    }
+}
+
+/// The hill climber at work, if it got past its warm-up.
+pub fn hill_climbing(model: &Model, run: &Run) -> Option<Figure> {
+    run.climb.iter().find(|step| step.reading.confidence > 0.0)?;
+    // The first sample spans all the time before the first item ended.
+    let steps = &run.climb[1..];
+    let points = |value: fn(&ClimbStep) -> f64| {
+        steps.iter().map(move |step| (step.time.as_secs_f64(), value(step)))
+    };
+    let wave = steps.windows(2).flat_map(|pair| {
+        [pair[0].time, pair[1].time].map(|time| (time.as_secs_f64(), f64::from(pair[0].goal)))
+    });
+    let threads = vec![
+        Series::thin_line("Goal: the square wave", SKY, wave),
+        Series::line("Control setting", BLUE, points(|step| step.reading.control)),
+    ];
+    let throughput = Series::thin_line(
+        "Throughput of each sample",
+        GREEN,
+        points(|step| step.reading.throughput),
+    );
+    let signal = vec![
+        Series::thin_line(
+            "Slope: above 0, more threads helped",
+            VERMILION,
+            points(|step| step.reading.slope.clamp(-1.0, 1.0)),
+        ),
+        Series::thin_line("Confidence", INK, points(|step| step.reading.confidence.min(1.0))),
+    ];
+    Some(Figure {
+        title: format!("{}: hill climbing", model.name()),
+        subtitle: format!(
+            "The goal swings in a square wave, and the control setting moves up when throughput follows it. Seed {}.",
+            run.seed
+        ),
+        x_label: TIME_AXIS.into(),
+        panels: vec![
+            Panel::new("Threads", 380, threads),
+            Panel::new("Items a second", 230, vec![throughput]),
+            Panel::new("Signal", 170, signal),
+        ],
+    })
+}
+
+pub fn medians(curve: &[(f64, Spread)]) -> impl Iterator<Item = (f64, f64)> {
+    curve.iter().map(|(time, spread)| (*time, spread.median))
+}
+
+pub fn band(label: &str, colour: Colour, curve: &[(f64, Spread)]) -> Series {
+    Series::band(label, colour, curve.iter().map(|(time, spread)| (*time, spread.low, spread.high)))
+}
+
+fn subtitle(model: &Model, runs: &Replications) -> String {
+    let median = |value: fn(&crate::Summary) -> Option<f64>| {
+        runs.estimate(value).map(|estimate| estimate.median)
+    };
+    let mut facts = vec![
+        setting(model),
+        format!(
+            "peak of {} threads",
+            number(median(|s| Some(s.peak_threads.into())).unwrap_or(0.0))
+        ),
+    ];
+    facts.extend(
+        median(|s| s.totals.latency_p99_s).map(|p99| format!("p99 latency {}", seconds(p99))),
+    );
+    facts.extend(
+        runs.first()
+            .deadlock
+            .iter()
+            .map(|deadlock| format!("deadlock from {}", seconds(deadlock.began_s))),
+    );
+    let description = model.scenario.description.trim().trim_end_matches('.');
+    let facts = facts.join("; ");
+    if description.is_empty() { facts } else { format!("{description}. {facts}") }
+}
+
+/// A mark for each change of size. With several runs, the first run's marks sit on the median.
+fn reason_marks(run: &Run, median: Option<&Vec<(f64, Spread)>>) -> Vec<Series> {
+    let mut by_reason: BTreeMap<Reason, Vec<(f64, f64)>> = BTreeMap::new();
+    for decision in run.decisions.iter().filter(|decision| decision.change != 0) {
+        let time = decision.time.as_secs_f64();
+        let height = match median {
+            Some(curve) => {
+                curve.get(curve.partition_point(|point| point.0 < time)).map(|point| point.1.median)
+            }
+            None => Some(decision.threads.into()),
+        };
+        by_reason.entry(decision.reason).or_default().extend(height.map(|height| (time, height)));
+    }
+    let series = |(reason, points)| {
+        let (label, colour, marker) = match reason {
+            Reason::Prestart => ("Started ahead", INK, Marker::Square),
+            Reason::Demand => ("On demand", INK, Marker::Dot),
+            Reason::Starvation => ("Starvation", VERMILION, Marker::Up),
+            Reason::HillClimbing => ("Hill climbing", GREEN, Marker::Diamond),
+            Reason::Blocking => ("Blocked workers", PURPLE, Marker::Square),
+            Reason::QueueFull => ("Queue full", VERMILION, Marker::Square),
+            Reason::Idle => ("Retirement", GREY, Marker::Down),
+            Reason::Finished => ("Task ended", GREY, Marker::Down),
+            Reason::Shutdown => ("Shutdown", INK, Marker::Down),
+            Reason::Custom(name) => (name, ORANGE, Marker::Diamond),
+        };
+        Series::marks(label, colour, marker, points)
+    };
+    by_reason.into_iter().map(series).collect()
+}

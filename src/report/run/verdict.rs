@@ -1,0 +1,174 @@
+//! A run explained in plain sentences, drawn from its decisions and its timeline.
+
+use std::collections::BTreeMap;
+
+use crate::experiment::Replications;
+use crate::metrics::{Deadlock, Decision, Reason, Run, StuckTasks, Totals};
+use crate::report::format::{count, number, seconds};
+use crate::{Model, Time};
+
+/// Threads added further apart than this belong to separate spells.
+const SPELL_GAP: Time = Time::from_secs(20);
+/// From this share of lost or unfinished tasks on, the 99th percentile cannot be trusted.
+const SURVIVOR_BIAS: f64 = 0.01;
+
+pub fn sentences(model: &Model, run: &Run) -> Vec<String> {
+    let mut sentences: Vec<String> = run.deadlock.iter().map(deadlock).collect();
+    sentences.extend(size_changes(run));
+    sentences.extend(backlog(model, run));
+    sentences.push(outcomes(&run.summary.totals));
+    sentences
+}
+
+/// Why the pool changed size: a sentence for each reason, in order of first appearance.
+pub fn size_changes(run: &Run) -> Vec<String> {
+    let mut by_reason: BTreeMap<(Reason, bool), Vec<&Decision>> = BTreeMap::new();
+    for decision in run.decisions.iter().filter(|decision| decision.change != 0) {
+        by_reason.entry((decision.reason, decision.change > 0)).or_default().push(decision);
+    }
+    let mut groups: Vec<Vec<&Decision>> = by_reason.into_values().collect();
+    groups.sort_by_key(|group| (group[0].time, group[0].reason));
+    groups.iter().map(|group| size_change(run, group)).collect()
+}
+
+pub fn warnings(runs: &Replications) -> Vec<String> {
+    let mut warnings = Vec::new();
+    let left_out = runs.estimate(|summary| {
+        let Totals { submitted, completed, failed, .. } = summary.totals;
+        (completed > 0).then(|| (submitted - completed - failed) as f64 / submitted as f64)
+    });
+    if let Some(share) =
+        left_out.map(|estimate| estimate.median).filter(|share| *share >= SURVIVOR_BIAS)
+    {
+        warnings.push(format!(
+            "the latencies look better than they are: they cover completed tasks only, and {}% of \
+             the tasks were unfinished, timed out, rejected or cancelled.",
+            number(100.0 * share)
+        ));
+    }
+    let (deadlocked, all) = (runs.deadlocked_runs(), runs.runs().len());
+    if deadlocked > 0 && deadlocked < all {
+        warnings.push(format!("{deadlocked} of the {all} runs deadlocked."));
+    }
+    warnings
+}
+
+fn size_change(run: &Run, group: &[&Decision]) -> String {
+    let (first, last) = (group[0], group[group.len() - 1]);
+    let changed = group.iter().map(|decision| f64::from(decision.change.abs())).sum::<f64>();
+    let threads = count(changed, "thread");
+    let were = if changed == 1.0 { "was" } else { "were" };
+    let at = |time: Time| number((time.as_secs_f64() * 10.0).round() / 10.0);
+    let when = match (at(first.time), at(last.time)) {
+        (from, to) if from == to => format!("at {from} s"),
+        (from, to) => format!("between {from} s and {to} s"),
+    };
+    match (first.reason, first.change > 0) {
+        (Reason::Starvation, _) => starvation(run, group, changed, &when),
+        (Reason::Prestart, _) => format!("The pool began with {threads}."),
+        (Reason::Demand, _) => format!("{threads} started on demand, without delay, {when}."),
+        (Reason::HillClimbing, true) => format!("Hill climbing added {threads} {when}."),
+        (Reason::HillClimbing, false) => format!("Hill climbing set {threads} aside {when}."),
+        (Reason::Blocking, true) => {
+            format!("{threads} {were} added for workers blocked on tasks, {when}.")
+        }
+        (Reason::QueueFull, _) => format!("A full queue brought in {threads} {when}."),
+        (Reason::Idle, _) => format!("{threads} retired for want of work {when}."),
+        (Reason::Finished, _) => format!("{threads} ended with the task that each was made for."),
+        (Reason::Shutdown, _) => format!("The shutdown ended {threads} {when}."),
+        (reason, true) => format!("{threads} {were} added {when} ({}).", reason.name()),
+        (reason, false) => format!("{threads} {were} removed {when} ({}).", reason.name()),
+    }
+}
+
+fn starvation(run: &Run, group: &[&Decision], added: f64, when: &str) -> String {
+    let (mut starved, mut timed, mut waiting) = (0.0, 0.0, 0);
+    for spell in group.chunk_by(|a, b| b.time - a.time <= SPELL_GAP) {
+        let (from, to) = (spell[0].time, spell[spell.len() - 1].time);
+        starved += (to - from).as_secs_f64();
+        timed += spell[1..].iter().map(|decision| f64::from(decision.change)).sum::<f64>();
+        let row = |time| run.timeline.partition_point(|sample| sample.time <= time);
+        let samples = &run.timeline[row(from).saturating_sub(1)..row(to)];
+        waiting = samples.iter().map(|sample| sample.pending).fold(waiting, u32::max);
+    }
+    let queue = match waiting {
+        0 => String::new(),
+        waiting => format!(" while up to {} waited", count(waiting.into(), "task")),
+    };
+    if starved < 2.0 {
+        return format!("Starvation added {} {when}{queue}.", count(added, "thread"));
+    }
+    format!(
+        "The pool starved for {}: {} were added at {:.1} a second{queue}.",
+        seconds(starved.round()),
+        count(added, "thread"),
+        timed / starved
+    )
+}
+
+/// What the pool was doing while a queue stood, if one did for long.
+fn backlog(model: &Model, run: &Run) -> Option<String> {
+    let queued: Vec<_> =
+        run.timeline.iter().filter(|sample| sample.pending > sample.threads).collect();
+    let longest =
+        queued.iter().max_by_key(|sample| sample.pending).filter(|_| queued.len() >= 3)?;
+    let mean = |value: fn(&crate::Sample) -> f64| {
+        queued.iter().map(|sample| value(sample)).sum::<f64>() / queued.len() as f64
+    };
+    let cpu = mean(|sample| sample.cpu_percent.into());
+    let max_threads = (model.blueprint)().rules().max_threads;
+    let cause = if cpu >= 90.0 {
+        format!("The cores were {cpu:.0}% busy meanwhile, so more threads would not help.")
+    } else if longest.threads >= max_threads {
+        format!("The pool was at its maximum of {}.", count(max_threads.into(), "thread"))
+    } else {
+        format!("The cores were {cpu:.0}% busy meanwhile: the threads were waiting, not computing.")
+    };
+    Some(format!(
+        "The queue was longer than the pool for {}, with a peak of {} at {}. {cause}",
+        seconds(model.scenario.sample_interval.as_secs_f64() * queued.len() as f64),
+        count(longest.pending.into(), "item"),
+        seconds(longest.time.as_secs_f64()),
+    ))
+}
+
+fn outcomes(totals: &Totals) -> String {
+    let tasks = count(totals.submitted as f64, "task");
+    let mut sentence = match totals.completed {
+        _ if totals.submitted == 0 => return "No task arrived.".to_owned(),
+        1 if totals.submitted == 1 => "The one task completed".to_owned(),
+        all if all == totals.submitted => format!("All {tasks} completed"),
+        some => format!("{} of {tasks} completed", number(some as f64)),
+    };
+    if let Some((p50, p99)) = totals.latency_p50_s.zip(totals.latency_p99_s) {
+        sentence += &format!(", half within {} and 99% within {}", seconds(p50), seconds(p99));
+    }
+    let others = [
+        (totals.rejected, "rejected"),
+        (totals.failed, "failed"),
+        (totals.timed_out, "timed out"),
+        (totals.cancelled, "cancelled"),
+        (totals.unfinished, "unfinished"),
+    ];
+    for (tasks, what) in others.into_iter().filter(|(tasks, _)| *tasks > 0) {
+        sentence += &format!("; {} {what}", number(tasks as f64));
+    }
+    if totals.retries > 0 {
+        sentence += &format!(". Retries added {}", count(totals.retries as f64, "attempt"));
+    }
+    sentence + "."
+}
+
+fn deadlock(deadlock: &Deadlock) -> String {
+    let describe = |stuck: &StuckTasks| {
+        let verb = if stuck.count == 1 { "s" } else { "" };
+        let holds = match stuck.holds.join(" and ") {
+            nothing if nothing.is_empty() => nothing,
+            held => format!("hold{verb} {held}, and "),
+        };
+        let tasks = count(stuck.count as f64, &format!("`{}` task", stuck.workload));
+        format!("{tasks} {holds}wait{verb} for {}", stuck.waits_for)
+    };
+    let stuck: Vec<String> = deadlock.stuck.iter().map(describe).collect();
+    format!("Deadlock from {}: {}.", seconds(deadlock.began_s), stuck.join("; "))
+}

@@ -1,0 +1,227 @@
+//! Runs a job's steps, up to the next one that takes time.
+
+use super::jobs::{Job, JobId, NONE, State};
+use super::workers::Doing;
+use super::{Host, Runtime};
+use crate::metrics::Outcome;
+use crate::policy::{Item, Order, WorkerId};
+use crate::scenario::{Activity, Demand, Join, Wait};
+use crate::workload::Op;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Progress {
+    /// The thread computes or waits, inside the item.
+    KeepsThread,
+    /// The item is over, though the job may not be.
+    FreesThread,
+}
+
+impl<H: Host> Runtime<'_, H> {
+    /// A cancelled or failed job passes through here too: it skips every op but the releases.
+    #[inline]
+    pub(super) fn run_job(&mut self, worker: WorkerId, mut id: JobId) -> Progress {
+        loop {
+            let job = &self.jobs[id];
+            let (position, ops) = (job.position, self.sources[job.workload()].ops);
+            let skipping =
+                job.failed || job.cancelled || job.parent != NONE && self.is_cancelled(id);
+            self.jobs[id].position += 1;
+            let progress = match ops[position as usize] {
+                Op::End => match self.end_job(id) {
+                    Some(parent) => {
+                        id = parent;
+                        None
+                    }
+                    None => Some(Progress::FreesThread),
+                },
+                Op::Timed(..) if skipping => None,
+                Op::Timed(activity, ref demand) => self.begin_timed(worker, id, activity, demand),
+                Op::Fork { after, .. } | Op::Acquire { after, .. } if skipping => {
+                    self.jobs[id].position = after;
+                    None
+                }
+                Op::Fork { children, join, wait, after } => {
+                    self.fork(worker, id, (children, join, wait), after)
+                }
+                Op::Acquire { resource, wait, timeout, .. } => {
+                    self.acquire(worker, id, resource, wait, timeout)
+                }
+                Op::Release { resource } => {
+                    self.release(worker, resource);
+                    None
+                }
+            };
+            if let Some(progress) = progress {
+                return progress;
+            }
+        }
+    }
+
+    /// Runs a cancelled job to its end, which needs no thread.
+    pub(super) fn unwind(&mut self, id: JobId) {
+        self.run_job(NONE, id);
+    }
+
+    pub(super) fn on_io_done(&mut self, id: JobId) {
+        let awaited = self.jobs[id].state == State::Awaiting;
+        self.offer_part(if awaited { Item::Run(id) } else { Item::Completion(id) }, NONE);
+    }
+
+    /// Makes a job wait for something other than time, with or without its thread.
+    pub(super) fn begin_wait(
+        &mut self,
+        worker: WorkerId,
+        id: JobId,
+        state: State,
+        wait: Wait,
+    ) -> Progress {
+        let job = &mut self.jobs[id];
+        (job.state, job.since) = (state, self.pool.now);
+        if wait == Wait::Await {
+            return Progress::FreesThread;
+        }
+        job.worker = worker;
+        let worker = &mut self.workers[worker as usize];
+        if worker.in_pool && state != State::WaitingForPermit {
+            worker.doing = Doing::BlockedOpenly(id);
+            self.pool.blocked += 1;
+            self.policy.on_blocked(&mut self.pool);
+        } else {
+            worker.doing = Doing::Blocked(id);
+        }
+        Progress::KeepsThread
+    }
+
+    /// Wakes the thread that a waiting job has kept.
+    pub(super) fn end_wait(&mut self, id: JobId) {
+        let job = &mut self.jobs[id];
+        job.state = State::Running;
+        self.pool.orders.push(Order::Wake(std::mem::replace(&mut job.worker, NONE)));
+    }
+
+    /// Frees a job that has ended, once its children have, and likewise its ancestors.
+    #[inline]
+    pub(super) fn retire_job(&mut self, mut id: JobId) {
+        self.jobs[id].state = State::Ended;
+        while self.jobs[id].state == State::Ended && self.jobs[id].live_children == 0 {
+            let job = &self.jobs[id];
+            let parent = job.parent;
+            self.foreground_jobs -= u32::from(!self.sources[job.workload()].workload.background);
+            self.jobs.remove(id);
+            if parent == NONE {
+                return;
+            }
+            self.jobs[parent].live_children -= 1;
+            id = parent;
+        }
+    }
+
+    fn is_cancelled(&self, id: JobId) -> bool {
+        self.jobs.lineage(id).any(|id| self.jobs[id].cancelled)
+    }
+
+    /// Asks the policy, and rejects the task if it says no.
+    fn may_block(&mut self, worker: WorkerId, id: JobId) -> bool {
+        let allowed = !self.workers[worker as usize].in_pool || self.policy.may_block(&self.pool);
+        if !allowed {
+            self.reject_task(id);
+        }
+        allowed
+    }
+
+    #[inline]
+    fn begin_timed(
+        &mut self,
+        worker: WorkerId,
+        id: JobId,
+        activity: Activity,
+        demand: &Demand,
+    ) -> Option<Progress> {
+        let (now, job) = (self.pool.now, &self.jobs[id]);
+        let logged = || self.sources[job.workload()].workload.arrivals.logged(job.number);
+        let duration = job.key.demand(job.position - 1, demand, now, logged);
+        let (state, wait) = match activity {
+            Activity::Block => {
+                self.workers[worker as usize].doing = Doing::Blocked(id);
+                self.host.block(now, worker, duration);
+                return Some(Progress::KeepsThread);
+            }
+            Activity::Cpu => {
+                self.workers[worker as usize].doing = Doing::Computing(id);
+                self.pool.cpu.start(now);
+                self.host.compute(now, worker, duration);
+                return Some(Progress::KeepsThread);
+            }
+            Activity::Await => (State::Awaiting, Wait::Await),
+            Activity::SyncWait if self.may_block(worker, id) => (State::SyncWaiting, Wait::Block),
+            Activity::SyncWait => return None,
+        };
+        self.host.begin_io(now, id, duration);
+        Some(self.begin_wait(worker, id, state, wait))
+    }
+
+    fn fork(
+        &mut self,
+        worker: WorkerId,
+        id: JobId,
+        fork: (u32, Join, Wait),
+        after: u32,
+    ) -> Option<Progress> {
+        let (children, join, wait) = fork;
+        let parent = self.jobs[id];
+        self.jobs[id].position = after;
+        if wait == Wait::Block && !self.may_block(worker, id) {
+            return None;
+        }
+        for child in 0..children {
+            let key = parent.key.child(parent.position - 1, child);
+            let job =
+                Job::new(parent.workload(), parent.number, key, parent.arrived, State::Queued);
+            let child = self.add_job(Job { parent: id, position: parent.position, ..job });
+            self.jobs[id].live_children += 1;
+            self.offer_part(Item::Run(child), worker);
+        }
+        self.jobs[id].awaited_children = match join {
+            Join::All => children,
+            Join::Any => 1,
+            Join::None => return None,
+        };
+        Some(self.begin_wait(worker, id, State::Joining, wait))
+    }
+
+    /// Returns the parent if it goes on in this thread.
+    #[inline]
+    fn end_job(&mut self, id: JobId) -> Option<JobId> {
+        let job = &self.jobs[id];
+        let continued = if job.parent == NONE {
+            let failure_rate = self.sources[job.workload()].workload.failure_rate;
+            let failed = job.failed || job.key.fails(failure_rate);
+            self.answer(id, if failed { Outcome::Failed } else { Outcome::Completed });
+            None
+        } else {
+            self.join(id)
+        };
+        self.retire_job(id);
+        continued
+    }
+
+    fn join(&mut self, child: JobId) -> Option<JobId> {
+        let Job { parent: id, position, failed, .. } = self.jobs[child];
+        let parent = &mut self.jobs[id];
+        // A child ends just where its parent goes on, which tells this fork from a later one.
+        if parent.state != State::Joining || parent.position != position {
+            return None;
+        }
+        parent.failed |= failed;
+        parent.awaited_children -= 1;
+        if parent.awaited_children > 0 {
+            return None;
+        }
+        if parent.worker != NONE {
+            self.end_wait(id);
+            return None;
+        }
+        parent.state = State::Running;
+        Some(id)
+    }
+}

@@ -1,0 +1,167 @@
+//! The loop of a worker: take an item, run it, and ask the policy what comes next.
+
+use super::jobs::{JobId, NONE, State};
+use super::steps::Progress;
+use super::{Host, Runtime};
+use crate::policy::{Item, Next, WorkerId};
+
+/// What a thread does when it next resumes.
+#[derive(Clone, Copy, Debug)]
+pub enum Doing {
+    /// Starting, asleep or waking, with no item.
+    Nothing,
+    /// Starting or waking, with an item in hand.
+    Given(Item),
+    BetweenItems,
+    Computing(JobId),
+    /// In a wait that the pool was not told of.
+    Blocked(JobId),
+    /// In a wait that it was told of.
+    BlockedOpenly(JobId),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Worker {
+    pub doing: Doing,
+    /// False for a caller that runs an item itself.
+    pub in_pool: bool,
+    /// Whether it counts in `running`.
+    in_foreground: bool,
+    /// The workload whose producer waits for this thread to start, or for this caller to finish.
+    pub holds_up_producer: Option<u8>,
+}
+
+impl Worker {
+    const FRESH: Self = Self {
+        doing: Doing::Nothing,
+        in_pool: true,
+        in_foreground: false,
+        holds_up_producer: None,
+    };
+
+    pub fn given(item: Item, in_pool: bool) -> Self {
+        Self { doing: Doing::Given(item), in_pool, ..Self::FRESH }
+    }
+}
+
+impl<H: Host> Runtime<'_, H> {
+    #[inline]
+    pub(super) fn worker(&mut self, id: WorkerId) -> &mut Worker {
+        if id as usize >= self.workers.len() {
+            self.workers.resize(id as usize + 1, Worker::FRESH);
+        }
+        &mut self.workers[id as usize]
+    }
+
+    #[inline]
+    pub(super) fn on_resume(&mut self, id: WorkerId) {
+        self.pool.current = id;
+        let worker = self.worker(id);
+        let in_pool = worker.in_pool;
+        let mut job = match std::mem::replace(&mut worker.doing, Doing::Nothing) {
+            Doing::Blocked(job) => job,
+            Doing::Computing(job) => {
+                self.pool.cpu.stop(self.pool.now);
+                job
+            }
+            Doing::BlockedOpenly(job) => {
+                self.pool.blocked -= 1;
+                self.policy.on_unblocked(&mut self.pool);
+                job
+            }
+            Doing::Given(item) => {
+                if let Some(workload) = worker.holds_up_producer.take_if(|_| in_pool) {
+                    self.release_producer(workload.into());
+                }
+                self.begin_item(id, item)
+            }
+            doing @ (Doing::Nothing | Doing::BetweenItems) => {
+                let next = match doing {
+                    Doing::Nothing => self.policy.on_worker_ready(&mut self.pool),
+                    _ => Next::Work,
+                };
+                let Some(item) = self.next_item(id, next) else { return };
+                self.begin_item(id, item)
+            }
+        };
+        loop {
+            if job != NONE && self.run_job(id, job) == Progress::KeepsThread {
+                return;
+            }
+            let Some(item) = self.end_item(id) else { return };
+            job = self.begin_item(id, item);
+        }
+    }
+
+    /// Returns the job to run, or [`NONE`] if the item is already done.
+    #[inline]
+    fn begin_item(&mut self, id: WorkerId, item: Item) -> JobId {
+        let job_id = match item {
+            Item::Run(job) => job,
+            Item::Completion(job) => {
+                self.end_wait(job);
+                return NONE;
+            }
+        };
+        let job = &mut self.jobs[job_id];
+        if job.position == 0 {
+            job.started = self.pool.now;
+            if std::mem::take(&mut job.measures_wait) {
+                self.recorder.started(job.workload(), job.arrived, self.pool.now);
+            }
+        }
+        job.state = State::Running;
+        let worker = &mut self.workers[id as usize];
+        worker.in_foreground = worker.in_pool && !self.sources[job.workload()].workload.background;
+        self.running += u32::from(worker.in_foreground);
+        job_id
+    }
+
+    /// Returns the worker's next item, if it takes one at once.
+    #[inline]
+    fn end_item(&mut self, id: WorkerId) -> Option<Item> {
+        let worker = &mut self.workers[id as usize];
+        self.running -= u32::from(std::mem::take(&mut worker.in_foreground));
+        if !worker.in_pool {
+            self.end_caller(id);
+            return None;
+        }
+        self.pool.finished_items += 1;
+        let next = self.policy.on_item_finished(&mut self.pool);
+        if next == Next::Work && self.host.pause(self.pool.now, id) {
+            self.workers[id as usize].doing = Doing::BetweenItems;
+            return None;
+        }
+        self.next_item(id, next)
+    }
+
+    #[inline]
+    fn next_item(&mut self, id: WorkerId, mut next: Next) -> Option<Item> {
+        while next == Next::Work && !self.over {
+            if let Some(item) = self.pool.take(id) {
+                self.policy.on_item_taken(&mut self.pool);
+                return Some(item);
+            }
+            next = self.policy.on_queue_empty(&mut self.pool);
+        }
+        self.stop_worker(id, next);
+        None
+    }
+
+    fn stop_worker(&mut self, id: WorkerId, how: Next) {
+        self.pool.stop(id, how);
+        for _ in 0..self.pool.queues.give_up_local(id, false) {
+            self.policy.on_queued(&mut self.pool);
+        }
+        self.policy.on_worker_stopped(&mut self.pool);
+    }
+
+    #[cold]
+    fn end_caller(&mut self, id: WorkerId) {
+        let caller = std::mem::replace(&mut self.workers[id as usize], Worker::FRESH);
+        self.pool.dismiss(id);
+        if let Some(workload) = caller.holds_up_producer {
+            self.release_producer(workload.into());
+        }
+    }
+}

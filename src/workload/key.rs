@@ -1,0 +1,103 @@
+//! Random draws that are addressed by name instead of taken in turn.
+//!
+//! A seed gives each workload a key, a workload each task, and a task each step and child. What a
+//! task demands therefore does not depend on when, or whether, any other task runs.
+
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{Rng, RngExt, SeedableRng};
+use rand_xoshiro::SplitMix64;
+
+use crate::Time;
+use crate::scenario::{Demand, Distribution, Retry};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Key(u64);
+
+// Labels of a key's streams, counted down so that they never meet a step's or a task's number.
+const THINK: u64 = u64::MAX;
+const FAILURE: u64 = u64::MAX - 1;
+const BACKOFF: u64 = u64::MAX - 2;
+const NEXT_ATTEMPT: u64 = u64::MAX - 3;
+const SEQUENCE: u64 = u64::MAX - 4;
+const WORKLOADS: u64 = u64::MAX - 5;
+const MACHINE: u64 = u64::MAX - 6;
+const POLICY: u64 = u64::MAX - 7;
+
+impl Key {
+    /// Keyed by name, so that adding or reordering workloads leaves the others as they were.
+    pub fn of_workload(seed: u64, name: &str) -> Self {
+        name.bytes().fold(Self(seed).derive(WORKLOADS), |key, byte| key.derive(byte.into()))
+    }
+
+    pub fn of_machine(seed: u64) -> Self {
+        Self(seed).derive(MACHINE)
+    }
+
+    pub fn of_policy(seed: u64) -> Self {
+        Self(seed).derive(POLICY)
+    }
+
+    /// A generator for draws that are taken in turn.
+    pub fn sequence(self) -> Xoshiro256PlusPlus {
+        Xoshiro256PlusPlus::from_rng(&mut self.stream(SEQUENCE))
+    }
+
+    /// The key of a workload's task with this number, in order of arrival.
+    pub fn task(self, number: u64) -> Self {
+        self.derive(number)
+    }
+
+    /// The key of a closed workload's task: the given turn of the given user.
+    pub fn turn(self, user: u32, turn: u64) -> Self {
+        self.derive(user.into()).derive(turn)
+    }
+
+    /// The key of one child of the fork at position `step` of the task's program.
+    pub fn child(self, step: u32, child: u32) -> Self {
+        self.derive(step.into()).derive(child.into())
+    }
+
+    pub fn next_attempt(self) -> Self {
+        self.derive(NEXT_ATTEMPT)
+    }
+
+    /// The duration of the timed step at position `step`, if it starts at `now`.
+    #[inline]
+    pub fn demand(
+        self,
+        step: u32,
+        demand: &Demand,
+        now: Time,
+        logged: impl FnOnce() -> Time,
+    ) -> Time {
+        let usual = demand.duration.sample(&mut self.stream(step.into()), logged);
+        let slowdowns =
+            demand.slowdowns.iter().filter(|slow| (slow.start..slow.until).contains(&now));
+        slowdowns.fold(usual, |time, slow| time.scaled(slow.factor).min(Time::LONGEST))
+    }
+
+    /// How long the user thinks after this task.
+    pub fn think(self, think: &Distribution) -> Time {
+        think.sample(&mut self.stream(THINK), || Time::ZERO)
+    }
+
+    pub fn fails(self, failure_rate: f64) -> bool {
+        failure_rate > 0.0 && self.stream(FAILURE).random::<f64>() < failure_rate
+    }
+
+    /// The pause after this attempt, which has `earlier_attempts` before it.
+    pub fn backoff(self, retry: &Retry, earlier_attempts: u8) -> Time {
+        let growth = retry.multiplier.powi(earlier_attempts.into());
+        let full = retry.backoff.scaled(growth).min(retry.max_backoff);
+        full.scaled(1.0 - retry.jitter * self.stream(BACKOFF).random::<f64>())
+    }
+
+    fn stream(self, label: u64) -> SplitMix64 {
+        // Any large odd number other than SplitMix64's own increment keeps the streams apart.
+        SplitMix64::seed_from_u64(self.0.wrapping_add(label.wrapping_mul(0xD1B5_4A32_D192_ED03)))
+    }
+
+    fn derive(self, label: u64) -> Self {
+        Self(self.stream(label).next_u64())
+    }
+}

@@ -1,0 +1,11 @@
+//! The work that a scenario asks for: when tasks arrive, and what each of them demands.
+//!
+//! Nothing here depends on the pool, so every policy and every driver meets the same work.
+
+mod key;
+mod program;
+mod schedule;
+
+pub use key::Key;
+pub use program::{Op, Program};
+pub use schedule::Schedule;

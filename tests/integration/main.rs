@@ -1,0 +1,3 @@
+//! The product as its users meet it: the library's public API and the `sim` binary.
+
+mod support;
