@@ -35,12 +35,19 @@ impl<'m> SimulatedHost<'m> {
         }
     }
 
+    /// Schedules `event` for `due`, plus an exponential delay with this mean.
     #[inline]
-    fn late(&mut self, due: Time) -> Time {
-        match self.machine.wake_delay {
-            Time::ZERO => due,
-            mean => due + mean.scaled(self.noise.sample(Exp1)),
+    fn schedule_late(&mut self, due: Time, mean: Time, event: Event) {
+        let delay = if mean == Time::ZERO { mean } else { mean.scaled(self.noise.sample(Exp1)) };
+        self.events.push(due + delay, event);
+    }
+
+    #[inline]
+    fn resume_after(&mut self, now: Time, worker: WorkerId, delay: Time) -> bool {
+        if delay > Time::ZERO {
+            self.events.push(now + delay, Event::Resume(worker));
         }
+        delay > Time::ZERO
     }
 }
 
@@ -51,8 +58,7 @@ impl Host for SimulatedHost<'_> {
     }
 
     fn begin_io(&mut self, now: Time, job: u32, duration: Time) {
-        let at = self.late(now + duration);
-        self.events.push(at, Event::IoDone(job));
+self.schedule_late(now + duration, self.machine.wake_delay, Event::IoDone(job));
     }
 
     fn start(&mut self, now: Time, worker: WorkerId) {
@@ -64,13 +70,12 @@ impl Host for SimulatedHost<'_> {
 
     #[inline]
     fn wake(&mut self, now: Time, worker: WorkerId) {
-        self.events.push(now + self.machine.thread_wake, Event::Resume(worker));
+        self.schedule_late(now, self.machine.thread_wake, Event::Resume(worker));
     }
 
     #[inline]
     fn block(&mut self, now: Time, worker: WorkerId, duration: Time) {
-        let at = self.late(now + duration);
-        self.events.push(at, Event::Resume(worker));
+self.schedule_late(now + duration, self.machine.wake_delay, Event::Resume(worker));
     }
 
     fn compute(&mut self, now: Time, worker: WorkerId, duration: Time) {
@@ -80,11 +85,11 @@ impl Host for SimulatedHost<'_> {
 
     #[inline]
     fn pause(&mut self, now: Time, worker: WorkerId) -> bool {
-        let pauses = self.machine.dispatch_cost > Time::ZERO;
-        if pauses {
-            self.events.push(now + self.machine.dispatch_cost, Event::Resume(worker));
-        }
-        pauses
+        self.resume_after(now, worker, self.machine.dispatch_cost)
+    }
+
+    fn spin(&mut self, now: Time, worker: WorkerId) -> bool {
+        self.resume_after(now, worker, self.machine.spin_wait)
     }
 
     fn exit(&mut self, _: WorkerId) {}

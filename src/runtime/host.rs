@@ -41,6 +41,10 @@ pub trait Host {
     fn compute(&mut self, now: Time, worker: WorkerId, duration: Time);
     /// Spends the time between two items. Returns false, and resumes nobody, if there is none.
     fn pause(&mut self, now: Time, worker: WorkerId) -> bool;
+    /// Spins before a wait that the pool is told of. Returns false as `pause` does.
+    fn spin(&mut self, _now: Time, _worker: WorkerId) -> bool {
+        false
+    }
     /// Ends a thread, whatever it is doing. It may have ended already.
     fn exit(&mut self, worker: WorkerId);
 }

@@ -81,22 +81,30 @@ impl<H: Host> Runtime<'_, H> {
             return Progress::FreesThread;
         }
         job.worker = worker;
-        let worker = &mut self.workers[worker as usize];
-        if worker.in_pool && state != State::WaitingForPermit {
-            worker.doing = Doing::BlockedOpenly(id);
-            self.pool.blocked += 1;
-            self.policy.on_blocked(&mut self.pool);
+        if !self.workers[worker as usize].in_pool || state == State::WaitingForPermit {
+            self.workers[worker as usize].doing = Doing::Blocked(id);
+        } else if self.host.spin(self.pool.now, worker) {
+            self.workers[worker as usize].doing = Doing::Spinning(id);
         } else {
-            worker.doing = Doing::Blocked(id);
+            self.block_openly(worker, id);
         }
         Progress::KeepsThread
+    }
+
+    pub(super) fn block_openly(&mut self, worker: WorkerId, id: JobId) {
+        self.workers[worker as usize].doing = Doing::BlockedOpenly(id);
+        self.pool.blocked += 1;
+        self.policy.on_blocked(&mut self.pool);
     }
 
     /// Wakes the thread that a waiting job has kept.
     pub(super) fn end_wait(&mut self, id: JobId) {
         let job = &mut self.jobs[id];
         job.state = State::Running;
-        self.pool.orders.push(Order::Wake(std::mem::replace(&mut job.worker, NONE)));
+        let worker = std::mem::replace(&mut job.worker, NONE);
+        if !matches!(self.workers[worker as usize].doing, Doing::Spinning(_)) {
+            self.pool.orders.push(Order::Wake(worker));
+        }
     }
 
     /// Frees a job that has ended, once its children have, and likewise its ancestors.

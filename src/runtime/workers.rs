@@ -16,6 +16,8 @@ pub enum Doing {
     Computing(JobId),
     /// In a wait that the pool was not told of.
     Blocked(JobId),
+    /// About to tell the pool of a wait, unless that ends first.
+    Spinning(JobId),
     /// In a wait that it was told of.
     BlockedOpenly(JobId),
 }
@@ -56,21 +58,22 @@ impl<H: Host> Runtime<'_, H> {
     #[inline]
     pub(super) fn on_resume(&mut self, id: WorkerId) {
         self.pool.current = id;
-        let worker = self.worker(id);
-        let in_pool = worker.in_pool;
-        let mut job = match std::mem::replace(&mut worker.doing, Doing::Nothing) {
+        let mut job = match std::mem::replace(&mut self.worker(id).doing, Doing::Nothing) {
             Doing::Blocked(job) => job,
             Doing::Computing(job) => {
                 self.pool.cpu.stop(self.pool.now);
                 job
             }
+            Doing::Spinning(job) if self.jobs[job].worker == NONE => job,
+            Doing::Spinning(job) => return self.block_openly(id, job),
             Doing::BlockedOpenly(job) => {
                 self.pool.blocked -= 1;
                 self.policy.on_unblocked(&mut self.pool);
                 job
             }
             Doing::Given(item) => {
-                if let Some(workload) = worker.holds_up_producer.take_if(|_| in_pool) {
+                let worker = &mut self.workers[id as usize];
+                if worker.in_pool && let Some(workload) = worker.holds_up_producer.take() {
                     self.release_producer(workload.into());
                 }
                 self.begin_item(id, item)

@@ -11,6 +11,7 @@ pub struct Machine {
     pub thread_start_jitter: f64,
     pub thread_wake: Time,
     pub dispatch_cost: Time,
+    pub spin_wait: Time,
     pub cpu_jitter: f64,
     pub oversubscription_cost: f64,
     pub clock_tick: Time,
@@ -23,8 +24,8 @@ impl Machine {
         let wake_delay = table.or("wake_delay", "50us").duration()?;
         // Asking for punctual timers asks for the textbook machine, so the other noise goes too.
         let noisy = wake_delay > Time::ZERO;
-        let (start_jitter, wake, dispatch, cpu_jitter) =
-            if noisy { (0.5, "50us", "2us", 0.02) } else { (0.0, "0s", "0s", 0.0) };
+        let (start_jitter, wake, dispatch, spin, cpu_jitter) =
+            if noisy { (0.5, "50us", "2us", "15us", 0.02) } else { (0.0, "0s", "0s", "0s", 0.0) };
         let machine = Self {
             cores,
             wake_delay,
@@ -32,6 +33,7 @@ impl Machine {
             thread_start_jitter: table.or("thread_start_jitter", start_jitter).number(0.0..=1.0)?,
             thread_wake: table.or("thread_wake", wake).duration()?,
             dispatch_cost: table.or("dispatch_cost", dispatch).duration()?,
+            spin_wait: table.or("spin_wait", spin).duration()?,
             cpu_jitter: table.or("cpu_jitter", cpu_jitter).number(0.0..=1.0)?,
             oversubscription_cost: table.or("oversubscription_cost", 0.0).number(0.0..=100.0)?,
             clock_tick: table.or("clock_tick", "4ms").duration()?,

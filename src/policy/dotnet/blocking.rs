@@ -85,9 +85,15 @@ impl Dotnet {
         }
     }
 
+    /// The gate thread races the worker that signals it: either may get the core first. The order
+    /// decides whether a worker that has just unblocked takes another item before the goal falls.
     fn wake_gate(&mut self, pool: &mut Pool) {
-        pool.set_timer(pool.now());
         self.keep_gate_running(pool);
+        if pool.random() < 0.5 {
+            self.run_gate(pool);
+        } else {
+            pool.set_timer(pool.timer.min(pool.now() + self.gate.wake_time));
+        }
     }
 
     /// Makes the adjustment that is due, if any. Returns when the next one is.
@@ -113,7 +119,7 @@ impl Dotnet {
         (blocking.pending, blocking.delay_ends) = if goal < target {
             let steps = 1 + (goal - free) / blocking.threads_per_delay_step;
             let delay = blocking.delay_step.times(steps.into()).min(blocking.max_delay);
-            (Pending::Delayed, pool.now() + delay + self.gate.lateness.draw(pool.random()))
+            (Pending::Delayed, pool.now() + delay + self.gate.lateness(pool))
         } else {
             (Pending::None, Time::NEVER)
         };

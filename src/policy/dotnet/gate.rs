@@ -2,6 +2,7 @@
 
 use super::Dotnet;
 use super::clock::CoarseClock;
+use super::hill_climbing::SATURATED_PERCENT;
 use super::lateness::Lateness;
 use crate::Time;
 use crate::policy::{Pool, Reason};
@@ -19,7 +20,9 @@ pub struct Gate {
     pub heartbeat: Time,
     /// The last CPU reading.
     pub cpu_percent: u32,
-    pub lateness: Lateness,
+    lateness: Lateness,
+    /// How long the thread takes to wake when it is signalled.
+    pub wake_time: Time,
     cores: u32,
     last_reading: (Time, Time),
     /// [`Time::NEVER`] while the thread sleeps.
@@ -32,12 +35,18 @@ impl Gate {
         Self {
             heartbeat: Time::ZERO,
             cpu_percent: 0,
-            lateness: Lateness::for_starvation_rate(machine, clock),
+            lateness: Lateness::for_starvation_rate(machine, clock.tick()),
+            wake_time: machine.thread_wake,
             cores: machine.cores,
             last_reading: (Time::ZERO, Time::ZERO),
             next_pass: Time::NEVER,
             passes_left: 0,
         }
+    }
+
+    /// How late the thread's next timed wake-up comes.
+    pub fn lateness(&self, pool: &mut Pool) -> Time {
+        self.lateness.draw(pool, self.cpu_percent > SATURATED_PERCENT)
     }
 
     fn read_cpu(&mut self, pool: &Pool) {
@@ -54,7 +63,7 @@ impl Dotnet {
         if self.gate.next_pass == Time::NEVER {
             // The native pool starts a new gate thread, which lets its first period go by.
             let wait = PERIOD.times(if self.is_native() { 2 } else { 1 });
-            self.gate.next_pass = pool.now() + wait + self.gate.lateness.draw(pool.random());
+            self.gate.next_pass = pool.now() + wait + self.gate.lateness(pool);
             pool.set_timer(pool.timer.min(self.gate.next_pass));
         }
     }
@@ -63,7 +72,7 @@ impl Dotnet {
     pub(super) fn run_gate(&mut self, pool: &mut Pool) {
         let next_adjustment = self.adjust_for_blocking(pool);
         if pool.now() >= self.gate.next_pass {
-            self.gate.next_pass = pool.now() + PERIOD + self.gate.lateness.draw(pool.random());
+            self.gate.next_pass = pool.now() + PERIOD + self.gate.lateness(pool);
             self.pass(pool);
         }
         pool.set_timer(self.gate.next_pass.min(next_adjustment));

@@ -2,70 +2,51 @@
 //!
 //! An injected thread writes the heartbeat just after a pass. The next pass, 500 ms and a little
 //! later, injects again only if the coarse clock shows *more* than 500 ms, which takes a tick to
-//! fall within that little. Otherwise the pass after it injects. So lateness sets the rate, from 1
-//! to 2 threads a second. Successive passes are not independent, as each leaves the clock's phase
-//! to the next, so the lateness is found by running this very loop rather than from a formula.
+//! fall within that little. Otherwise the pass after it injects. If a share p of the passes is late
+//! enough, an injection takes 2 - p passes: 1 to 2 threads a second.
+//!
+//! Here a pass either misses a tick or is nearly punctual. On Windows, where waits end on ticks,
+//! that is how it is. On Linux it fits the small drift of the recorded passes better than a smooth
+//! distribution does.
 
-use rand::rngs::Xoshiro256PlusPlus;
-use rand::{RngExt, SeedableRng};
-
-use super::clock::CoarseClock;
 use super::gate::PERIOD;
 use crate::Time;
+use crate::policy::Pool;
 use crate::scenario::Machine;
 
-/// An exponential delay, cut off where it would change no verdict and only slow the passes.
 #[derive(Clone, Copy)]
 pub struct Lateness {
-    mean_nanos: f64,
-    most: Time,
+    share_late: f64,
+    /// A tick, and the time by which the new thread's start delays its heartbeat.
+    late: Time,
+    /// Never more than a thread's start, so that it decides races but no injection.
+    most_if_punctual: Time,
+    /// The most that a woken thread waits for a core when all are busy.
+    time_slice: Time,
 }
-
-/// Enough for the measured rate to be good to half a percent.
-const TRIAL_PASSES: usize = 4096;
 
 impl Lateness {
-    pub fn for_starvation_rate(machine: &Machine, clock: CoarseClock) -> Self {
-        let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
-        let mut draw_pass = || (exponential(random.random()), machine.start_delay(random.random()));
-        let trial: Vec<(f64, Time)> = (0..TRIAL_PASSES).map(|_| draw_pass()).collect();
-        let most = clock.tick() + machine.start_delay(1.0);
-        let with_scale = |log: f64| Self { mean_nanos: most.as_nanos() as f64 * log.exp(), most };
-        let (mut low, mut high) = (-6.0, 6.0);
-        for _ in 0..12 {
-            let middle = f64::midpoint(low, high);
-            if with_scale(middle).rate(&trial, clock) < machine.starvation_rate {
-                low = middle;
-            } else {
-                high = middle;
-            }
+    pub fn for_starvation_rate(machine: &Machine, tick: Time) -> Self {
+        let late = tick + machine.start_delay(1.0).min(PERIOD);
+        // Lateness also stretches the passes, which calls for a little more of it.
+        let refine = |share: f64| {
+            let pass = (PERIOD + late.scaled(share)).as_secs_f64();
+            (2.0 - 1.0 / (machine.starvation_rate * pass)).clamp(0.0, 1.0)
+        };
+        Self {
+            share_late: (0..20).fold(0.0, |share, _| refine(share)),
+            late,
+            most_if_punctual: machine.start_delay(0.0).min(machine.wake_delay),
+            time_slice: if machine.wake_delay == Time::ZERO { Time::ZERO } else { tick },
         }
-        with_scale(low)
     }
 
-    /// One delay, for a `uniform` draw from 0 up to 1.
-    pub fn draw(&self, uniform: f64) -> Time {
-        self.scale(exponential(uniform))
-    }
-
-    fn scale(&self, exponential: f64) -> Time {
-        Time::from_nanos_f64(self.mean_nanos * exponential).min(self.most)
-    }
-
-    /// The threads a second that a starved pool gains with this lateness.
-    fn rate(&self, trial: &[(f64, Time)], clock: CoarseClock) -> f64 {
-        let (mut now, mut heartbeat, mut injected) = (Time::ZERO, Time::ZERO, 0);
-        for &(late, start_delay) in trial {
-            now += PERIOD + self.scale(late);
-            if clock.exceeds(heartbeat, now, PERIOD) {
-                injected += 1;
-                heartbeat = now + start_delay;
-            }
+    pub fn draw(&self, pool: &mut Pool, cores_are_full: bool) -> Time {
+        let wait_for_core = if cores_are_full { self.time_slice } else { Time::ZERO };
+        if pool.random() < self.share_late {
+            self.late
+        } else {
+            (self.most_if_punctual + wait_for_core).scaled(pool.random())
         }
-        f64::from(injected) / now.as_secs_f64()
     }
-}
-
-fn exponential(uniform: f64) -> f64 {
-    -(1.0 - uniform).ln()
 }

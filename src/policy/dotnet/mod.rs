@@ -56,7 +56,7 @@ impl Dotnet {
         let min_threads = min_threads.max(1);
         let scheme = match version {
             ..=6 => Scheme::EveryDequeue { most_outstanding: cores },
-            9.. if !settings.or("serviced", false).flag()? => Scheme::SecondItem,
+            9.. if !settings.or("serviced", true).flag()? => Scheme::SecondItem,
             _ => Scheme::FirstDequeue,
         };
         let clock = CoarseClock::new(machine.clock_tick);

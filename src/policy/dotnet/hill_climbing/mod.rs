@@ -13,8 +13,8 @@ use fourier::Wave;
 
 use crate::metrics::ClimbReading;
 
-/// Above this CPU reading, the climber does not move up.
-const SATURATED_PERCENT: u32 = 95;
+/// Above this CPU reading the cores count as full, and the climber does not move up.
+pub const SATURATED_PERCENT: u32 = 95;
 /// The wait before a sample with too few completions is tried again.
 const RETRY_MS: u64 = 10;
 
