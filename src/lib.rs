@@ -32,6 +32,7 @@ mod experiment;
 mod limits;
 mod metrics;
 pub mod policy;
+mod real;
 mod report;
 mod runtime;
 mod scenario;

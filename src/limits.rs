@@ -17,3 +17,6 @@ pub const TIMELINE_ROWS: u64 = 5_000_000;
 pub const RUNS: u32 = 100_000;
 /// Timeline rows of all the replications that are held at once.
 pub const REPLICATED_ROWS: u64 = 50_000_000;
+/// The default of `sim real --thread-cap`.
+pub const REAL_THREADS: u32 = 2000;
+pub const SPEEDS: std::ops::RangeInclusive<f64> = 0.01..=10_000.0;

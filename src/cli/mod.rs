@@ -1,6 +1,7 @@
 //! The command line. Only this module prints.
 
 mod console;
+mod real;
 mod run;
 mod scenario_args;
 
@@ -26,6 +27,8 @@ struct Cli {
 enum Command {
     /// Simulate a scenario, chart it and explain it
     Run(run::Args),
+    /// Run a scenario on real threads, .NET or Java, beside its prediction
+    Real(real::Args),
 }
 
 /// Runs the `sim` command line on the process's arguments, with these policies to choose from.
@@ -39,5 +42,6 @@ pub fn main(policies: &Policies) -> ExitCode {
 fn dispatch(command: Command, policies: &Policies) -> Result<ExitCode> {
     match command {
         Command::Run(args) => run::execute(&args, policies),
+        Command::Real(args) => real::execute(&args, policies),
     }
 }

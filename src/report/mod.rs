@@ -3,6 +3,7 @@
 pub mod chart;
 pub mod format;
 mod output;
+pub mod real;
 pub mod run;
 
 pub use output::Output;

@@ -1,0 +1,125 @@
+//! `sim real`.
+
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::console;
+use super::scenario_args::{Common, runs_parser};
+use crate::policy::Policies;
+use crate::real::{Backend, Measurement, Options, Trial};
+use crate::report::format::seconds;
+use crate::report::real::Report;
+use crate::report::run::{tables, verdict};
+use crate::runtime::Keep;
+use crate::{Document, Error, Model, Result, Run, Time, limits, simulate};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A scenario file, or the summary.json of an earlier run
+    scenario: PathBuf,
+    /// What runs the scenario
+    #[arg(long, value_enum, default_value_t = Backend::Threads)]
+    backend: Backend,
+    /// Run X times as fast, by dividing every duration (backend `threads` only)
+    #[arg(long, value_name = "X", default_value_t = 1.0, value_parser = parse_speed)]
+    #[arg(allow_negative_numbers = true)]
+    speed: f64,
+    /// Replace the scenario's pool, as in dotnet:min_threads=200,version=8
+    #[arg(long, value_name = "SPEC")]
+    policy: Option<String>,
+    #[command(flatten)]
+    common: Common,
+    /// Simulate N seeds for the band of the overlay
+    #[arg(long, value_name = "N", default_value_t = 20, value_parser = runs_parser())]
+    runs: u32,
+    /// The most real threads that the pool may have, to protect this host
+    #[arg(long, value_name = "N", default_value_t = limits::REAL_THREADS)]
+    thread_cap: u32,
+    /// Write tasks.csv, with a row for each task
+    #[arg(long)]
+    tasks: bool,
+    /// Draw no charts
+    #[arg(long)]
+    no_charts: bool,
+}
+
+pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
+    let mut document = Document::load(&args.scenario)?;
+    args.common.apply(&mut document, args.policy.as_deref())?;
+    let model = Model::new(&document, policies)?;
+    let Args { backend, speed, thread_cap, .. } = *args;
+    let options = Options { backend, speed, thread_cap, keep: Keep { tasks: args.tasks } };
+    let trial = Trial::prepare(&document, policies, options)?;
+    let mut output = args.common.output(model.name(), "real")?;
+    let host_warning = trial.warning();
+    model.warnings().iter().chain(&host_warning).for_each(|warning| console::warn(warning));
+
+    let predicted = super::run::simulate(&model, args.runs, options.keep)?;
+    let real = measure(&trial, predicted.first())?;
+    // On OS threads the rate is the scenario's own, so there is nothing to learn from it.
+    let at_measured_rate = match real.starvation_rate().filter(|_| backend != Backend::Threads) {
+        Some(rate) => {
+            document.set("machine.starvation_rate", &rate.clamp(1.0, 2.0).to_string())?;
+            Some(simulate(&Model::new(&document, policies)?, model.seed())?)
+        }
+        None => None,
+    };
+    let report = Report {
+        model: &model,
+        options,
+        real: &real,
+        predicted: &predicted,
+        at_measured_rate,
+        host_warning,
+    };
+    report.write(&mut output, !args.no_charts)?;
+    output.commit()?;
+
+    print_summary(&report)?;
+    let main_file = output.folder().join(if args.no_charts { "errors.csv" } else { "overlay.png" });
+    console::say(&format!("Results: {} and the files beside it", main_file.display()))?;
+    report.lateness_warning().inspect(|warning| console::warn(warning));
+    real.cut_short.map_or(Ok(ExitCode::SUCCESS), Err)
+}
+
+/// Runs with a progress bar, until the end or Ctrl-C.
+fn measure(trial: &Trial, predicted: &Run) -> Result<Measurement> {
+    static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+    ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))
+        .map_err(|error| Error::Failed(format!("cannot catch Ctrl-C: {error}")))?;
+    let expected = Time::from_secs_f64(predicted.summary.duration_s);
+    let bar = console::progress(expected.as_nanos(), "Running for real");
+    trial.run(predicted, &|now| {
+        bar.set_position(now.as_nanos());
+        match INTERRUPTED.load(Ordering::Relaxed) {
+            true => ControlFlow::Break(()),
+            false => ControlFlow::Continue(()),
+        }
+    })
+}
+
+fn print_summary(report: &Report<'_>) -> Result<()> {
+    let (model, run) = (report.model, &report.real.run);
+    let partial = report.why_partial().map(|why| format!("; partial, as {why}"));
+    console::say(&format!(
+        "{}: {}; {} on {}, seed {}{}",
+        model.name(),
+        tables::setting(model),
+        seconds(run.summary.duration_s),
+        report.backend(),
+        run.seed,
+        partial.unwrap_or_default()
+    ))?;
+    console::print("")?;
+    console::say_list(&[verdict::sentences(model, run), report.sentences()].concat())?;
+    console::print(&format!("\n{}\n", report.error_table(console::width())))?;
+    console::say("A curve's error is its mean distance from the real one, as a share of the peak.")
+}
+
+fn parse_speed(text: &str) -> Result<f64, String> {
+    let (slowest, fastest) = limits::SPEEDS.into_inner();
+    let speed = text.parse().ok().filter(|speed| limits::SPEEDS.contains(speed));
+    speed.ok_or_else(|| format!("give a number from {slowest} to {fastest}"))
+}

@@ -1,0 +1,45 @@
+//! The host's cores, against those of the scenario.
+
+use crate::Result;
+use crate::scenario::{Activity, Scenario};
+
+pub fn available() -> u32 {
+    std::thread::available_parallelism().map_or(1, |count| count.get() as u32)
+}
+
+pub fn computes(scenario: &Scenario) -> bool {
+    scenario.workloads.iter().any(|workload| workload.seconds_in(Activity::Cpu) > 0.0)
+}
+
+/// A warning if `cpu` steps would have another number of cores than the scenario gives them.
+pub fn mismatch(scenario: &Scenario) -> Option<String> {
+    let (wanted, host) = (scenario.machine.cores, available());
+    let matched = wanted == host || wanted < host && cfg!(target_os = "linux");
+    (computes(scenario) && !matched).then(|| {
+        format!(
+            "the scenario has `cpu` steps on {wanted} cores, but this host has {host}, which \
+             spoils the comparison. Use --set machine.cores={host}."
+        )
+    })
+}
+
+/// Keeps this thread, and the threads and processes that it starts, on at most `cores` cores.
+#[cfg(target_os = "linux")]
+pub fn confine(cores: u32) -> Result<()> {
+    use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
+
+    let narrow = |allowed: CpuSet| {
+        let mut chosen = CpuSet::new();
+        let cpus = (0..CpuSet::MAX_CPU).filter(|cpu| allowed.is_set(*cpu));
+        cpus.take(cores as usize).for_each(|cpu| chosen.set(cpu));
+        sched_setaffinity(None, &chosen)
+    };
+    sched_getaffinity(None).and_then(narrow).map_err(|error| {
+        crate::Error::Failed(format!("cannot keep the run on {cores} cores: {error}"))
+    })
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn confine(_: u32) -> Result<()> {
+    Ok(())
+}

@@ -1,0 +1,76 @@
+//! Runs a scenario for real: on OS threads under our policies, or on .NET's or Java's own pool.
+
+mod cores;
+mod measurement;
+mod threads;
+
+use std::ops::ControlFlow;
+
+use crate::policy::Policies;
+use crate::runtime::Keep;
+use crate::{Document, Error, Model, Result, Run, Time};
+pub use measurement::{Lateness, Measurement};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Backend {
+    /// OS threads, driven by the simulator's own policy code
+    Threads,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    pub backend: Backend,
+    /// Scenario time for each unit of real time.
+    pub speed: f64,
+    pub thread_cap: u32,
+    pub keep: Keep,
+}
+
+/// Is told the scenario time several times a second, and may interrupt the run.
+pub type Watch<'a> = &'a dyn Fn(Time) -> ControlFlow<()>;
+
+/// A scenario that its backend has accepted.
+pub struct Trial {
+    model: Model,
+    options: Options,
+}
+
+impl Trial {
+    /// Refuses whatever the backend cannot do.
+    pub fn prepare(document: &Document, policies: &Policies, options: Options) -> Result<Self> {
+        // Real threads take as long to start as they do, and the policy must not allow for more.
+        let mut document = document.clone();
+        document.set("machine.thread_start", "0s")?;
+        Ok(Self { model: Model::new(&document, policies)?, options })
+    }
+
+    /// Why the host cannot stand in for the scenario's machine, if it cannot.
+    pub fn warning(&self) -> Option<String> {
+        cores::mismatch(&self.model.scenario)
+    }
+
+    /// Runs the scenario, of which `predicted` is a simulated run.
+    pub fn run(&self, predicted: &Run, watch: Watch<'_>) -> Result<Measurement> {
+        let (peak, cap) = (predicted.summary.peak_threads, self.options.thread_cap);
+        if peak > cap {
+            let cause =
+                format!("the pool is predicted to reach {peak} threads, past the cap of {cap}");
+            return Err(Error::input(cause, CAP_REMEDY));
+        }
+        if cores::computes(&self.model.scenario) {
+            cores::confine(self.model.scenario.machine.cores)?;
+        }
+        threads::run(&self.model, self.options, watch)
+    }
+}
+
+const CAP_REMEDY: &str = "raise --thread-cap if this host can bear it, or lighten the scenario";
+
+fn past_the_cap(cap: u32) -> Error {
+    Error::input(format!("the real pool grew past the cap of {cap} threads"), CAP_REMEDY)
+}
+
+fn interrupted() -> Error {
+    Error::Failed("the run was interrupted".to_owned())
+}

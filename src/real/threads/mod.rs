@@ -1,0 +1,169 @@
+//! The OS-thread driver: the simulator's [`Runtime`] behind a mutex, with a real thread for each
+//! worker and one for the clock.
+//!
+//! Whichever thread takes the lock first handles the timers that have fallen due, each at its own
+//! time. So arrivals and the policy's timers keep their schedule at any speed, while starting,
+//! waking, sleeping and computing take as long as the host makes them.
+
+mod host;
+mod worker;
+
+use std::sync::{Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::thread::{self, Scope};
+use std::time::{Duration, Instant};
+
+use super::{Measurement, Options, Watch};
+use crate::policy::WorkerId;
+use crate::runtime::{Event, Runtime};
+use crate::{Error, Model, Result, Time};
+use host::ThreadHost;
+use worker::Order;
+
+/// The clock thread looks up from its timers at least this often.
+const WATCH_PERIOD: Duration = Duration::from_millis(100);
+const STACK_BYTES: usize = 512 << 10;
+
+type Locked<'a, 'm> = MutexGuard<'a, Runtime<'m, ThreadHost>>;
+
+struct Driver<'m> {
+    runtime: Mutex<Runtime<'m, ThreadHost>>,
+    /// Wakes the clock thread for an earlier timer, or for the end.
+    alarm: Condvar,
+    cut_short: OnceLock<Error>,
+    thread_cap: u32,
+    has_duration: bool,
+}
+
+/// Returns once every thread that it started has ended.
+pub fn run(model: &Model, options: Options, watch: Watch<'_>) -> Result<Measurement> {
+    let runtime = Runtime::new(model, model.seed(), ThreadHost::new(options), options.keep);
+    let driver = Driver {
+        runtime: Mutex::new(runtime),
+        alarm: Condvar::new(),
+        cut_short: OnceLock::new(),
+        thread_cap: options.thread_cap,
+        has_duration: model.scenario.duration.is_some(),
+    };
+    thread::scope(|scope| {
+        let _end_of_run = EndOfRun(&driver);
+        driver.keep_time(scope, watch);
+    });
+    let runtime = driver.runtime.into_inner().unwrap_or_else(PoisonError::into_inner);
+    Ok(Measurement {
+        lateness: runtime.host.lateness,
+        run: runtime.finish()?,
+        runtime: "OS threads".to_owned(),
+        cut_short: driver.cut_short.into_inner(),
+    })
+}
+
+/// Ends every thread when dropped, so that not even a panicking policy leaves one waiting.
+struct EndOfRun<'a, 'm>(&'a Driver<'m>);
+
+impl Drop for EndOfRun<'_, '_> {
+    fn drop(&mut self) {
+        self.0.lock().host.exit_all();
+    }
+}
+
+impl<'m> Driver<'m> {
+    fn keep_time<'s>(&'s self, scope: &'s Scope<'s, '_>, watch: Watch<'_>) {
+        let mut runtime = self.lock();
+        // Threads that are started ahead cost no time.
+        for (id, orders) in std::mem::take(&mut runtime.host.unborn) {
+            self.spawn(scope, id, orders);
+        }
+        runtime.host.epoch = Instant::now();
+        loop {
+            if watch(runtime.now()).is_break() {
+                self.cut_short.get_or_init(super::interrupted);
+            }
+            self.catch_up(&mut runtime);
+            self.unlock_and_spawn(scope, runtime);
+            runtime = self.lock();
+            if runtime.is_over() {
+                return;
+            }
+            let next = runtime.host.next_timer().min(runtime.next_checkpoint());
+            let wait = runtime.host.real(next - runtime.host.now()).min(WATCH_PERIOD);
+            drop(self.alarm.wait_timeout(runtime, wait));
+            runtime = self.lock();
+        }
+    }
+
+    /// A worker's thread has carried out an order.
+    fn resume<'s>(&'s self, scope: &'s Scope<'s, '_>, id: WorkerId, order: Order) {
+        let mut runtime = self.lock();
+        let next_timer = runtime.host.next_timer();
+        if self.catch_up(&mut runtime) {
+            if let Order::Sleep { due, .. } = order {
+                let late = runtime.now() - due;
+                runtime.host.lateness.add(late);
+            }
+            runtime.host.orders_under_way -= 1;
+            runtime.handle(Event::Resume(id));
+        }
+        if runtime.is_over() || runtime.host.next_timer() < next_timer {
+            self.alarm.notify_one();
+        }
+        self.unlock_and_spawn(scope, runtime);
+    }
+
+    /// Brings the runtime up to the present. Returns whether the run goes on.
+    fn catch_up(&self, runtime: &mut Locked<'_, 'm>) -> bool {
+        let now = runtime.host.now();
+        while let Some((due, event)) = runtime.host.take_timer_due_by(now)
+            && runtime.advance(due)
+        {
+            runtime.host.lateness.add(now - due);
+            runtime.host.in_policy_timer = event == Event::PolicyTimer;
+            runtime.handle(event);
+            runtime.host.in_policy_timer = false;
+        }
+        if runtime.host.past_the_cap {
+            self.cut_short.get_or_init(|| super::past_the_cap(self.thread_cap));
+        }
+        let host = &runtime.host;
+        let nothing_to_come = host.orders_under_way == 0 && host.next_timer() == Time::NEVER;
+        if self.cut_short.get().is_some() || nothing_to_come && !self.has_duration {
+            runtime.stop();
+        }
+        runtime.advance(now)
+    }
+
+    /// As in a real pool, the thread that causes another to be created pays for it.
+    fn unlock_and_spawn<'s>(&'s self, scope: &'s Scope<'s, '_>, mut runtime: Locked<'_, 'm>) {
+        let unborn = std::mem::take(&mut runtime.host.unborn);
+        drop(runtime);
+        unborn.into_iter().for_each(|(id, orders)| self.spawn(scope, id, orders));
+    }
+
+    fn spawn<'s>(
+        &'s self,
+        scope: &'s Scope<'s, '_>,
+        id: WorkerId,
+        orders: std::sync::mpsc::Receiver<Order>,
+    ) {
+        let work = move || worker::serve(&orders, |order| self.resume(scope, id, order));
+        if self.cut_short.get().is_none()
+            && let Err(error) =
+                thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work)
+        {
+            self.cut_short.get_or_init(|| {
+                Error::Failed(format!(
+                    "the host refused to create another thread: {error}\n  = help: raise its \
+                     limits on threads and memory (ulimit -u, ulimit -v), or lighten the scenario"
+                ))
+            });
+        }
+    }
+
+    /// A panic in a policy ends the run, and is passed on when the threads have ended.
+    fn lock(&self) -> Locked<'_, 'm> {
+        self.runtime.lock().unwrap_or_else(|poisoned| {
+            let mut runtime = poisoned.into_inner();
+            runtime.stop();
+            runtime
+        })
+    }
+}

@@ -1,0 +1,114 @@
+//! The report of a real run, beside its prediction.
+
+mod errors;
+mod overlay;
+
+use serde_json::json;
+
+use super::format::{number, seconds};
+use super::{Output, run};
+use crate::experiment::Replications;
+use crate::real::{Measurement, Options};
+use crate::{Model, Result, Run};
+
+/// Timers that are late by this share of a task's length, on average, spoil the comparison.
+const TOLERABLE_LATENESS: f64 = 0.05;
+
+pub struct Report<'a> {
+    pub model: &'a Model,
+    pub options: Options,
+    pub real: &'a Measurement,
+    /// Several seeds. The first is that of the real run.
+    pub predicted: &'a Replications,
+    /// The real run's seed again, simulated with the starvation rate that was measured.
+    pub at_measured_rate: Option<Run>,
+    /// What was known to spoil the comparison before the run began.
+    pub host_warning: Option<String>,
+}
+
+impl Report<'_> {
+    pub fn write(&self, output: &mut Output, charts: bool) -> Result<()> {
+        for (prefix, one) in [("real/", &self.real.run), ("sim/", self.predicted.first())] {
+            let runs = Replications::from(one.clone());
+            run::write_tables(output, prefix, self.model, &runs)?;
+            let mut summary = run::summary_json(self.model, &runs);
+            if prefix == "real/" {
+                summary.insert("partial".to_owned(), self.why_partial().is_some().into());
+                summary.insert("real".to_owned(), self.facts());
+            }
+            output.json(&format!("{prefix}summary.json"), &summary)?;
+            if charts {
+                run::write_charts(output, prefix, self.model, &runs)?;
+            }
+        }
+        self.write_errors(output)?;
+        output.outdate("overlay.png");
+        output.outdate("overlay.svg");
+        if charts { output.picture("overlay", &self.overlay().draw()?) } else { Ok(()) }
+    }
+
+    /// What ran: `OS threads at 20 times the speed`.
+    pub fn backend(&self) -> String {
+        match self.options.speed {
+            1.0 => self.real.runtime.clone(),
+            speed => format!("{} at {} times the speed", self.real.runtime, number(speed)),
+        }
+    }
+
+    pub fn why_partial(&self) -> Option<String> {
+        let stuck = self.real.run.summary.deadlocked && self.model.scenario.duration.is_none();
+        let first_line = |text: String| text.lines().next().unwrap_or_default().to_owned();
+        let cut_short = self.real.cut_short.as_ref().map(|error| first_line(error.to_string()));
+        cut_short.or(stuck.then(|| "the tasks deadlocked".to_owned()))
+    }
+
+    /// What the run showed of the host.
+    pub fn sentences(&self) -> Vec<String> {
+        let lateness = self.real.lateness;
+        let mut sentences = vec![format!(
+            "The host's timers ran {} late on average and {} at worst, in scenario time.",
+            seconds(lateness.mean_seconds()),
+            seconds(lateness.worst.as_secs_f64())
+        )];
+        sentences.extend(self.real.starvation_rate().map(|rate| {
+            format!(
+                "The measured starvation rate is {} threads a second; the scenario has \
+                 machine.starvation_rate = {}.",
+                number(rate),
+                self.model.scenario.machine.starvation_rate
+            )
+        }));
+        sentences
+    }
+
+    pub fn lateness_warning(&self) -> Option<String> {
+        let (scenario, lateness) = (&self.model.scenario, self.real.lateness);
+        let lengths = scenario.foreground().map(|workload| workload.unhindered_seconds());
+        let shortest = lengths.filter(|length| *length > 0.0).fold(f64::INFINITY, f64::min);
+        let cause = if lateness.mean_seconds() > TOLERABLE_LATENESS * shortest {
+            let mean = seconds(lateness.mean_seconds());
+            format!("timers ran {mean} late on average, against tasks of {}", seconds(shortest))
+        } else if lateness.worst > scenario.sample_interval {
+            let worst = seconds(lateness.worst.as_secs_f64());
+            format!("a timer ran {worst} late, which is more than a sample interval")
+        } else {
+            return None;
+        };
+        let remedy = if self.options.speed > 1.0 { "Lower --speed" } else { "Use a quieter host" };
+        Some(format!("the host's lateness spoils the comparison: {cause}. {remedy}."))
+    }
+
+    fn facts(&self) -> serde_json::Value {
+        let warnings = self.host_warning.iter().cloned().chain(self.lateness_warning());
+        json!({
+            "backend": self.options.backend,
+            "runtime": self.real.runtime,
+            "speed": self.options.speed,
+            "partial_because": self.why_partial(),
+            "timer_lateness_mean_s": self.real.lateness.mean_seconds(),
+            "timer_lateness_max_s": self.real.lateness.worst.as_secs_f64(),
+            "starvation_rate": self.real.starvation_rate(),
+            "warnings": warnings.collect::<Vec<_>>(),
+        })
+    }
+}
