@@ -19,4 +19,6 @@ pub const RUNS: u32 = 100_000;
 pub const REPLICATED_ROWS: u64 = 50_000_000;
 /// The default of `sim real --thread-cap`.
 pub const REAL_THREADS: u32 = 2000;
+/// Arrivals and durations that are drawn ahead for a .NET or Java harness.
+pub const PLAN_NUMBERS: u64 = 20_000_000;
 pub const SPEEDS: std::ops::RangeInclusive<f64> = 0.01..=10_000.0;

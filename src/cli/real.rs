@@ -57,7 +57,7 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     model.warnings().iter().chain(&host_warning).for_each(|warning| console::warn(warning));
 
     let predicted = super::run::simulate(&model, args.runs, options.keep)?;
-    let real = measure(&trial, predicted.first())?;
+    let real = measure(trial, predicted.first())?;
     // On OS threads the rate is the scenario's own, so there is nothing to learn from it.
     let at_measured_rate = match real.starvation_rate().filter(|_| backend != Backend::Threads) {
         Some(rate) => {
@@ -85,7 +85,7 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
 }
 
 /// Runs with a progress bar, until the end or Ctrl-C.
-fn measure(trial: &Trial, predicted: &Run) -> Result<Measurement> {
+fn measure(trial: Trial, predicted: &Run) -> Result<Measurement> {
     static INTERRUPTED: AtomicBool = AtomicBool::new(false);
     ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))
         .map_err(|error| Error::Failed(format!("cannot catch Ctrl-C: {error}")))?;

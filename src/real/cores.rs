@@ -7,6 +7,11 @@ pub fn available() -> u32 {
     std::thread::available_parallelism().map_or(1, |count| count.get() as u32)
 }
 
+/// Whether the host has just this many cores, or can be confined to them.
+pub fn can_match(cores: u32) -> bool {
+    cores == available() || cores < available() && cfg!(target_os = "linux")
+}
+
 pub fn computes(scenario: &Scenario) -> bool {
     scenario.workloads.iter().any(|workload| workload.seconds_in(Activity::Cpu) > 0.0)
 }
@@ -14,8 +19,7 @@ pub fn computes(scenario: &Scenario) -> bool {
 /// A warning if `cpu` steps would have another number of cores than the scenario gives them.
 pub fn mismatch(scenario: &Scenario) -> Option<String> {
     let (wanted, host) = (scenario.machine.cores, available());
-    let matched = wanted == host || wanted < host && cfg!(target_os = "linux");
-    (computes(scenario) && !matched).then(|| {
+    (computes(scenario) && !can_match(wanted)).then(|| {
         format!(
             "the scenario has `cpu` steps on {wanted} cores, but this host has {host}, which \
              spoils the comparison. Use --set machine.cores={host}."

@@ -1,6 +1,7 @@
 //! Runs a scenario for real: on OS threads under our policies, or on .NET's or Java's own pool.
 
 mod cores;
+mod harness;
 mod measurement;
 mod threads;
 
@@ -9,6 +10,7 @@ use std::ops::ControlFlow;
 use crate::policy::Policies;
 use crate::runtime::Keep;
 use crate::{Document, Error, Model, Result, Run, Time};
+use harness::Harness;
 pub use measurement::{Lateness, Measurement};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
@@ -16,6 +18,10 @@ pub use measurement::{Lateness, Measurement};
 pub enum Backend {
     /// OS threads, driven by the simulator's own policy code
     Threads,
+    /// The .NET runtime's own ThreadPool (needs the .NET SDK)
+    Dotnet,
+    /// A JVM's own ThreadPoolExecutor or ForkJoinPool (needs JDK 17 or later)
+    Java,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -34,15 +40,23 @@ pub type Watch<'a> = &'a dyn Fn(Time) -> ControlFlow<()>;
 pub struct Trial {
     model: Model,
     options: Options,
+    /// Absent on OS threads.
+    harness: Option<Harness>,
 }
 
 impl Trial {
-    /// Refuses whatever the backend cannot do.
+    /// Refuses whatever the backend cannot do, and builds its harness if it needs one.
     pub fn prepare(document: &Document, policies: &Policies, options: Options) -> Result<Self> {
         // Real threads take as long to start as they do, and the policy must not allow for more.
         let mut document = document.clone();
         document.set("machine.thread_start", "0s")?;
-        Ok(Self { model: Model::new(&document, policies)?, options })
+        let model = Model::new(&document, policies)?;
+        let harness = match options.backend {
+            Backend::Threads => None,
+            Backend::Dotnet => Some(harness::dotnet::prepare(&model, options)?),
+            Backend::Java => Some(harness::java::prepare(&model, options)?),
+        };
+        Ok(Self { model, options, harness })
     }
 
     /// Why the host cannot stand in for the scenario's machine, if it cannot.
@@ -51,7 +65,7 @@ impl Trial {
     }
 
     /// Runs the scenario, of which `predicted` is a simulated run.
-    pub fn run(&self, predicted: &Run, watch: Watch<'_>) -> Result<Measurement> {
+    pub fn run(self, predicted: &Run, watch: Watch<'_>) -> Result<Measurement> {
         let (peak, cap) = (predicted.summary.peak_threads, self.options.thread_cap);
         if peak > cap {
             let cause =
@@ -61,7 +75,11 @@ impl Trial {
         if cores::computes(&self.model.scenario) {
             cores::confine(self.model.scenario.machine.cores)?;
         }
-        threads::run(&self.model, self.options, watch)
+        let Some(harness) = self.harness else {
+            return threads::run(&self.model, self.options, watch);
+        };
+        let ample = Time::from_secs_f64(2.0 * predicted.summary.duration_s + 60.0);
+        harness.run(&self.model, self.options, ample, watch)
     }
 }
 

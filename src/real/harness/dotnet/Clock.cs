@@ -1,0 +1,125 @@
+// Time, in nanoseconds. The clock has the main thread: the runtime's timers would need the pool.
+
+using System;
+using System.Collections.Generic;
+using System.Diagnostics;
+using System.Runtime.InteropServices;
+using System.Threading;
+
+static class Clock
+{
+    const long Millisecond = 1_000_000;
+
+    sealed record Timer(long Due, long Order, Action Fire);
+
+    public static long Burnt;
+
+    static readonly SortedSet<Timer> timers = new(Comparer<Timer>.Create(
+        (a, b) => a.Due != b.Due ? a.Due.CompareTo(b.Due) : a.Order.CompareTo(b.Order)));
+    static readonly Stopwatch watch = new();
+    static readonly object lateness = new();
+    static DateTime started;
+    static long order, lateCount, lateTotal, lateWorst;
+
+    public static long Now => watch.Elapsed.Ticks * 100;
+
+    public static long TimeOf(DateTime stamp) => (stamp.ToUniversalTime() - started).Ticks * 100;
+
+    public static void Start()
+    {
+        started = DateTime.UtcNow;
+        watch.Start();
+    }
+
+    public static void At(long due, Action fire)
+    {
+        lock (timers)
+        {
+            var timer = new Timer(due, order++, fire);
+            timers.Add(timer);
+            if (timers.Min.Order == timer.Order) Monitor.Pulse(timers);
+        }
+    }
+
+    public static void Run()
+    {
+        while (true)
+        {
+            Timer next;
+            long left;
+            lock (timers)
+            {
+                next = timers.Min;
+                left = next.Due - Now;
+                if (left <= 0) timers.Remove(next);
+                if (left >= Millisecond) Monitor.Wait(timers, (int)(left / Millisecond));
+            }
+            if (left <= 0)
+            {
+                NoteLate(-left);
+                next.Fire();
+            }
+            else if (left < Millisecond)
+            {
+                // In short naps, as an earlier timer cannot end one.
+                Nap(Math.Min(left, Millisecond / 5));
+            }
+        }
+    }
+
+    public static void Sleep(long duration)
+    {
+        long due = Now + duration, left;
+        for (left = duration; left > 0; left = due - Now)
+        {
+            if (left >= Millisecond) Thread.Sleep((int)Math.Min(left / Millisecond, int.MaxValue));
+            else Nap(left);
+        }
+        NoteLate(-left);
+    }
+
+    public static void Burn(long work)
+    {
+        for (long last = ThreadTime(); work > 0;)
+        {
+            long now = ThreadTime();
+            Interlocked.Add(ref Burnt, now - last);
+            (work, last) = (work - (now - last), now);
+        }
+    }
+
+    public static void PrintHost(long now)
+    {
+        lock (lateness) Harness.Print("host", now, Burnt, lateCount, lateTotal, lateWorst);
+    }
+
+    static void NoteLate(long late)
+    {
+        lock (lateness) (lateCount, lateTotal, lateWorst) = (lateCount + 1, lateTotal + late, Math.Max(lateWorst, late));
+    }
+
+    // The runtime's own waits count whole milliseconds.
+    static void Nap(long duration)
+    {
+        if (OperatingSystem.IsWindows()) Thread.Sleep(1);
+        else usleep((uint)(duration / 1000 + 1));
+    }
+
+    static long ThreadTime()
+    {
+        if (OperatingSystem.IsWindows())
+        {
+            GetThreadTimes(GetCurrentThread(), out _, out _, out long kernel, out long user);
+            return (kernel + user) * 100;
+        }
+        var time = new nint[2];
+        clock_gettime(OperatingSystem.IsMacOS() ? 16 : 3, time); // CLOCK_THREAD_CPUTIME_ID
+        return time[0] * 1_000_000_000L + time[1];
+    }
+
+    [DllImport("libc")] static extern int usleep(uint microseconds);
+    [DllImport("libc")] static extern int clock_gettime(int clock, [Out] nint[] time);
+    [DllImport("kernel32")] static extern nint GetCurrentThread();
+    [DllImport("kernel32")]
+    static extern bool GetThreadTimes(nint thread, out long created, out long exited, out long kernel, out long user);
+}

@@ -1,0 +1,189 @@
+// Tasks as their callers see them, and the work items that run their steps.
+
+using System;
+using System.Threading;
+using System.Threading.Tasks;
+
+enum Outcome { Completed, Rejected, Failed, TimedOut }
+
+sealed class Attempt
+{
+    static long lastId;
+
+    public readonly Workload Workload;
+    public volatile bool Cancelled;
+    readonly int task, number;
+    readonly long id;
+    int answered;
+
+    public Attempt(Workload workload, int task) : this(workload, task, 0, Interlocked.Increment(ref lastId)) { }
+
+    Attempt(Workload workload, int task, int number, long id) =>
+        (Workload, this.task, this.number, this.id) = (workload, task, number, id);
+
+    public bool Fails => Workload.Data[Offset] != 0;
+
+    int Offset => Workload.Offset(task) + 1 + number * Workload.AttemptWidth;
+
+    public void Count(ref long counter, int change)
+    {
+        if (!Workload.Background) Interlocked.Add(ref counter, change);
+    }
+
+    public void SubmitAt(long due)
+    {
+        Count(ref Harness.Live, 1);
+        Count(ref Harness.Planned, 1);
+        Clock.At(due, () => Submit(due));
+    }
+
+    public void Start() => Harness.Print("started", Clock.Now, id);
+
+    public void Answer(Outcome outcome)
+    {
+        if (Interlocked.Exchange(ref answered, 1) != 0) return;
+        Cancelled = outcome == Outcome.TimedOut && Workload.Cancels;
+        if (outcome != Outcome.Completed && number + 1 < Workload.Attempts)
+        {
+            new Attempt(Workload, task, number + 1, id).SubmitAt(Clock.Now + Workload.Data[Offset + 1]);
+            return;
+        }
+        Harness.Print("answered", Clock.Now, id, (long)outcome);
+        if (Workload.Users > 0) Workload.ComeBack(task);
+    }
+
+    void Submit(long due)
+    {
+        Count(ref Harness.Planned, -1);
+        if (number > 0) Harness.Print("retried", due, id);
+        else Harness.Print("submitted", due, id, Workload.Index);
+        if (number == 0 && Workload.Users == 0) Workload.PlanArrival(task + 1);
+        if (Workload.Timeout != Plan.Never) Clock.At(due + Workload.Timeout, () => Answer(Outcome.TimedOut));
+        ThreadPool.UnsafeQueueUserWorkItem(new Job(this, null, 0, Offset + 2), preferLocal: false);
+    }
+}
+
+sealed class Join
+{
+    public Job Parent;
+    public int Needed;
+    // Null unless the parent keeps its thread. Nothing can be inlined through it.
+    public TaskCompletionSource Done;
+}
+
+// One attempt, or one child of a fork.
+sealed class Job : IThreadPoolWorkItem
+{
+    readonly Attempt attempt;
+    readonly Join join;
+    readonly int durations;
+    int position;
+    volatile bool failed;
+
+    public Job(Attempt attempt, Join join, int position, int durations) =>
+        (this.attempt, this.join, this.position, this.durations) = (attempt, join, position, durations);
+
+    public void Execute()
+    {
+        attempt.Count(ref Harness.Running, 1);
+        if (position == 0) attempt.Start();
+        for (Job job = this; job != null;) job = job.Step();
+        attempt.Count(ref Harness.Running, -1);
+    }
+
+    // Returns the job that this thread goes on with, if any.
+    Job Step()
+    {
+        attempt.Count(ref Harness.Steps, 1);
+        Op op = attempt.Workload.Ops[position++];
+        switch (op.Kind)
+        {
+            case Kind.End: return End();
+            case Kind.Release: Harness.Permits[op.Operand].Release(); return this;
+            case var _ when failed || attempt.Cancelled: position = op.After; return this;
+            case Kind.Fork: return Fork(op);
+            case Kind.Acquire: return Acquire(op);
+            default: return Spend(op.Kind, op.Slowed(attempt.Workload.Data[durations + op.Slot]));
+        }
+    }
+
+    Job Spend(Kind kind, long duration)
+    {
+        CountWait(1);
+        switch (kind)
+        {
+            case Kind.Await: QueueAfter(duration, Execute); return null;
+            case Kind.SyncWait:
+                var done = new TaskCompletionSource();
+                QueueAfter(duration, done.SetResult);
+                done.Task.Wait();
+                return this;
+            case Kind.Cpu: Clock.Burn(duration); break;
+            default: Clock.Sleep(duration); break;
+        }
+        CountWait(-1);
+        return this;
+    }
+
+    void QueueAfter(long duration, Action item) => Clock.At(Clock.Now + duration, () =>
+    {
+        ThreadPool.UnsafeQueueUserWorkItem(run => run(), item, preferLocal: false);
+        CountWait(-1);
+    });
+
+    Job Fork(Op op)
+    {
+        var children = new Join { Parent = this, Needed = op.Needed, Done = op.Blocks ? new() : null };
+        int first = position;
+        position = op.After;
+        attempt.Count(ref Harness.Live, op.Operand);
+        for (int child = 0; child < op.Operand; child++)
+        {
+            var job = new Job(attempt, children, first, durations + op.Slot + child * op.ChildWidth);
+            ThreadPool.UnsafeQueueUserWorkItem(job, preferLocal: true);
+        }
+        children.Done?.Task.Wait();
+        return op.Blocks || op.Needed == 0 ? this : null;
+    }
+
+    Job Acquire(Op op)
+    {
+        int timed = op.Timeout == Plan.Never ? 0 : 1;
+        int millis = timed == 0 ? Timeout.Infinite : (int)Math.Min(Math.Ceiling(op.Timeout / 1e6), int.MaxValue);
+        Job GoOn(bool acquired)
+        {
+            CountWait(-timed);
+            if (!acquired) (failed, position) = (true, op.After);
+            return this;
+        }
+
+        CountWait(timed);
+        if (op.Blocks) return GoOn(Harness.Permits[op.Operand].Wait(millis));
+        var permit = Harness.Permits[op.Operand].WaitAsync(millis);
+        if (permit.IsCompleted) return GoOn(permit.Result);
+        permit.ContinueWith(_ => GoOn(permit.Result).Execute(), TaskScheduler.Default);
+        return null;
+    }
+
+    Job End()
+    {
+        Job next = null;
+        if (join == null)
+        {
+            attempt.Answer(failed || attempt.Fails ? Outcome.Failed : Outcome.Completed);
+        }
+        else
+        {
+            if (failed && join.Needed > 0) join.Parent.failed = true;
+            if (Interlocked.Decrement(ref join.Needed) == 0)
+            {
+                if (join.Done == null) next = join.Parent;
+                else join.Done.SetResult();
+            }
+        }
+        if (!attempt.Workload.Background) Harness.EndJob();
+        return next;
+    }
+
+    void CountWait(int change) => Interlocked.Add(ref Harness.Waits[attempt.Workload.Background ? 1 : 0], change);
+}

@@ -1,0 +1,175 @@
+//! The backends whose pool is not ours. A small program, the *harness*, reads a [`Plan`] on its
+//! standard input, runs it on its runtime's pool, and prints what happens for a [`Feed`].
+//!
+//! A harness exits when its standard input closes, so it cannot outlive this process.
+
+pub mod dotnet;
+mod feed;
+pub mod java;
+mod plan;
+mod sizes;
+mod stall;
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
+use std::time::Duration;
+
+use tempfile::TempDir;
+
+use super::{Measurement, Options, Watch};
+use crate::{Error, Model, Result, Time};
+use feed::Feed;
+use plan::Plan;
+use sizes::Growth;
+
+const WATCH_PERIOD: Duration = Duration::from_millis(100);
+
+/// A harness that is ready to start.
+pub struct Harness {
+    /// Its runtime, with the exact version.
+    runtime: String,
+    command: Command,
+    growth: Growth,
+    /// Holds the files that the command names.
+    _folder: TempDir,
+}
+
+impl Harness {
+    /// Background work is drawn up to `horizon`, if the scenario has no `duration`.
+    pub fn run(
+        mut self,
+        model: &Model,
+        options: Options,
+        horizon: Time,
+        watch: Watch<'_>,
+    ) -> Result<Measurement> {
+        let plan = Plan::new(model, horizon)?;
+        // In a group of its own, it hears of Ctrl-C only from us, and so does not seem to crash.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut self.command, 0);
+        self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let child = self.command.spawn();
+        let mut child = child.map_err(|error| self.failure("could not start", error))?;
+        let (lines, complaints) = converse(&mut child, plan);
+
+        let mut feed = Feed::new(model, options.keep, self.growth);
+        let mut cut_short = None;
+        let mut stuck = false;
+        while cut_short.is_none() && !stuck {
+            match lines.recv_timeout(WATCH_PERIOD) {
+                Ok(line) => feed.read(&line),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => break,
+            }
+            stuck = model.scenario.duration.is_none() && feed.is_deadlocked();
+            if watch(feed.now).is_break() {
+                cut_short = Some(super::interrupted());
+            } else if feed.threads > options.thread_cap {
+                cut_short = Some(super::past_the_cap(options.thread_cap));
+            }
+        }
+        let status = child.kill().and_then(|()| child.wait());
+        let status = status.map_err(|error| self.failure("could not be stopped", error))?;
+        if !feed.ended && !stuck && cut_short.is_none() {
+            let complaints = complaints.recv_timeout(Duration::from_secs(1)).unwrap_or_default();
+            cut_short =
+                Some(self.failure(&format!("ended early ({status})"), excerpt(&complaints)));
+        }
+        let (lateness, run) = (feed.lateness, feed.finish());
+        if run.timeline.is_empty() {
+            return Err(cut_short.unwrap_or_else(|| self.failure("took no samples", "")));
+        }
+        Ok(Measurement { run, runtime: self.runtime, lateness, cut_short })
+    }
+
+    fn failure(&self, what: &str, detail: impl std::fmt::Display) -> Error {
+        Error::Failed(format!("the harness on {} {what}\n{detail}", self.runtime).trim().to_owned())
+    }
+}
+
+/// Sends the plan. Returns the lines of standard output as they come, and all of standard error.
+fn converse(child: &mut Child, plan: Plan) -> (Receiver<String>, Receiver<Vec<u8>>) {
+    let ((line_sender, lines), (complaint_sender, complaints)) = (channel(), channel());
+    let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+    if let (Some(mut input), Some(output), Some(mut errors)) = pipes {
+        // If a pipe breaks, the lines stop before their `end`, and that is what gets reported.
+        std::thread::spawn(move || {
+            input.write_all(plan.bytes()).ok()?;
+            BufReader::new(output).lines().try_for_each(|line| line_sender.send(line.ok()?).ok())
+        });
+        std::thread::spawn(move || {
+            let mut text = Vec::new();
+            errors.read_to_end(&mut text).ok()?;
+            complaint_sender.send(text).ok()
+        });
+    }
+    (lines, complaints)
+}
+
+/// The first lines of what a program printed.
+fn excerpt(output: &[u8]) -> String {
+    String::from_utf8_lossy(output).trim().lines().take(8).collect::<Vec<_>>().join("\n")
+}
+
+/// Refuses what neither harness can do.
+fn check(model: &Model, options: Options, backend: &str, policies: &[&str]) -> Result<()> {
+    let scenario = &model.scenario;
+    if options.speed != 1.0 {
+        return Err(lacks(backend, "--speed", "a real runtime keeps its own time"));
+    }
+    if !policies.contains(&model.policy_name()) {
+        return Err(Error::input(
+            format!("--backend {backend} cannot run the policy `{}`", model.policy_name()),
+            format!("use --policy {}, or --backend threads", policies.join(" or --policy ")),
+        ));
+    }
+    if scenario.shutdown.is_some() {
+        return Err(lacks(backend, "`shutdown`", "its harness never shuts the pool down"));
+    }
+    if scenario.warm_threads > 0 {
+        return Err(lacks(backend, "`warm_threads`", "its pool starts empty"));
+    }
+    Plan::new(model, scenario.horizon()).map(drop)
+}
+
+fn lacks(backend: &str, what: &str, why: &str) -> Error {
+    Error::input(
+        format!("--backend {backend} cannot honour {what}: {why}"),
+        "remove it, or use --backend threads",
+    )
+}
+
+/// A `[pool]` setting that is a duration, which the policy has checked.
+fn duration(setting: &serde_json::Value) -> Time {
+    setting.as_str().and_then(|text| text.parse().ok()).unwrap_or_default()
+}
+
+/// The program under the folder that the variable `home` names, or else on the path.
+fn program(home: &str, below: &str, name: &str) -> PathBuf {
+    let folder = std::env::var_os(home).filter(|folder| !folder.is_empty());
+    folder.map_or_else(|| name.into(), |folder| Path::new(&folder).join(below).join(name))
+}
+
+/// What `program` prints for `flag`. `remedy` says what to install.
+fn ask(program: &Path, flag: &str, remedy: &str) -> Result<String> {
+    let cause = match Command::new(program).arg(flag).output() {
+        Ok(output) if output.status.success() => {
+            return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
+        }
+        Ok(output) => excerpt(&output.stderr),
+        Err(error) => error.to_string(),
+    };
+    Err(Error::Failed(format!("cannot run {}: {cause}\n  = help: {remedy}", program.display())))
+}
+
+/// A temporary folder with these files.
+fn folder_with(files: &[(&str, &str)]) -> Result<TempDir> {
+    let create = || {
+        let folder = TempDir::with_prefix("threadpool-sim-")?;
+        files.iter().try_for_each(|(name, text)| std::fs::write(folder.path().join(name), text))?;
+        Ok(folder)
+    };
+    create().map_err(|source| Error::Write { path: std::env::temp_dir(), source })
+}

@@ -1,0 +1,106 @@
+//! A foreign pool's changes of size and goal. They come late, and are put in order at the end.
+
+use crate::Time;
+use crate::metrics::{ClimbReading, ClimbStep, Ledger, Reason};
+
+/// How to explain a new thread, which the pool itself does not.
+#[derive(Clone, Copy)]
+pub struct Growth {
+    /// Up to this many threads come on demand.
+    pub min_threads: u32,
+    /// Why more come, until a rise of the goal gives another reason.
+    pub beyond: Reason,
+    pub first_goal: Option<u32>,
+}
+
+#[derive(Clone, Copy)]
+enum Change {
+    /// The new count, and the reason if it fell.
+    Threads(u32, Reason),
+    Goal(u32, Reason),
+    Climb(ClimbReading),
+}
+
+pub struct Sizes {
+    growth: Growth,
+    changes: Vec<(Time, Change)>,
+    goals: Vec<(Time, u32)>,
+}
+
+impl Sizes {
+    pub fn new(growth: Growth) -> Self {
+        Self { growth, changes: Vec::new(), goals: Vec::new() }
+    }
+
+    /// Returns whether the line was about a size.
+    pub fn read(&mut self, word: &str, at: Time, numbers: &[f64]) -> bool {
+        let change = match (word, numbers) {
+            ("threads", &[count]) => Change::Threads(count as u32, Reason::Idle),
+            ("standby", &[count]) => Change::Threads(count as u32, Reason::HillClimbing),
+            ("goal", &[goal, reason]) => Change::Goal(goal as u32, adjustment_reason(reason as u8)),
+            ("climb", &[throughput, control, wave_magnitude, slope, confidence]) => {
+                Change::Climb(ClimbReading {
+                    throughput,
+                    control,
+                    wave_magnitude,
+                    slope,
+                    confidence,
+                })
+            }
+            _ => return false,
+        };
+        self.changes.push((at, change));
+        true
+    }
+
+    pub fn ledger(&mut self, end: Time) -> Ledger {
+        let Growth { min_threads, beyond: mut raised_by, first_goal } = self.growth;
+        let mut ledger = Ledger::default();
+        first_goal.inspect(|goal| ledger.change_goal(Time::ZERO, *goal, Reason::Demand));
+        self.changes.sort_by_key(|(at, _)| *at);
+        let mut changes = self.changes.iter().take_while(|(at, _)| *at <= end).peekable();
+        while let Some(&(time, change)) = changes.next() {
+            match change {
+                Change::Threads(count, fell_by) if count <= ledger.threads() => {
+                    ledger.change_threads(time, count as i32 - ledger.threads() as i32, fell_by);
+                }
+                Change::Threads(count, _) => {
+                    let reason = if count <= min_threads { Reason::Demand } else { raised_by };
+                    ledger.change_threads(time, (count - ledger.threads()) as i32, reason);
+                }
+                Change::Goal(goal, reason) => {
+                    if Some(goal) > ledger.goal() {
+                        raised_by = reason;
+                    }
+                    ledger.change_goal(time, goal, reason);
+                    self.goals.push((time, goal));
+                }
+                // The goal that a reading leads to is the event after it, if the goal changes.
+                Change::Climb(reading) => {
+                    let goal = match changes.peek() {
+                        Some((_, Change::Goal(goal, Reason::HillClimbing))) => *goal,
+                        _ => ledger.goal().unwrap_or_default(),
+                    };
+                    ledger.note_climb(ClimbStep { time, goal, reading });
+                }
+            }
+        }
+        ledger
+    }
+
+    /// Known once [`Sizes::ledger`] has been called.
+    pub fn goal_at(&self, time: Time) -> Option<u32> {
+        let earlier = &self.goals[..self.goals.partition_point(|(at, _)| *at < time)];
+        earlier.last().map(|(_, goal)| *goal).or(self.growth.first_goal)
+    }
+}
+
+/// The `Reason` field of .NET's adjustment event.
+fn adjustment_reason(code: u8) -> Reason {
+    match code {
+        6 => Reason::Starvation,
+        7 => Reason::Idle,
+        8 => Reason::Blocking,
+        _ => Reason::HillClimbing,
+    }
+}
