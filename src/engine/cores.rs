@@ -41,6 +41,10 @@ impl Cores {
         self.next_finish
     }
 
+    pub fn are_full(&self) -> bool {
+        f64::from(self.computing) >= self.cores
+    }
+
     pub fn start(&mut self, now: Time, worker: WorkerId, work: Time) {
         self.virtual_now += (now - self.updated).scaled(1.0 / self.stretch);
         self.finishes.push(self.virtual_now + work, Event::Resume(worker));

@@ -1,11 +1,12 @@
 //! The simulated machine: everything takes the time that `[machine]` says, with its noise.
 
-use rand::RngExt;
 use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
 use rand_distr::Exp1;
 
 use super::cores::Cores;
 use super::events::EventQueue;
+use super::timers::Timers;
 use crate::Time;
 use crate::policy::WorkerId;
 use crate::runtime::{Event, Host};
@@ -14,32 +15,32 @@ use crate::workload::Key;
 
 pub struct SimulatedHost<'m> {
     machine: &'m Machine,
-    events: EventQueue,
     cores: Cores,
+    timers: Timers,
+    events: EventQueue,
     noise: Xoshiro256PlusPlus,
 }
 
 impl<'m> SimulatedHost<'m> {
     pub fn new(machine: &'m Machine, seed: u64) -> Self {
-        let noise = Key::of_machine(seed).sequence();
-        Self { machine, events: EventQueue::default(), cores: Cores::new(machine), noise }
+        let mut noise = Key::of_machine(seed).sequence();
+        let timers = Timers::new(machine, Xoshiro256PlusPlus::from_rng(&mut noise));
+        Self { machine, cores: Cores::new(machine), timers, events: EventQueue::default(), noise }
     }
 
-    /// At one instant, the end of a `cpu` step comes before all else.
+    /// At one instant, `cpu` steps end first, then timed waits, and then come all other events.
     #[inline]
     pub fn next_event(&mut self) -> Option<(Time, Event)> {
-        if self.cores.next_finish() <= self.events.next_time() {
-            self.cores.finish_next()
-        } else {
-            self.events.pop()
+        loop {
+            let (timer, other) = (self.timers.next_time(), self.events.next_time());
+            if self.cores.next_finish() <= timer.min(other) {
+                return self.cores.finish_next();
+            } else if other < timer {
+                return self.events.pop();
+            } else if let Some(expired) = self.timers.expire() {
+                return Some(expired);
+            }
         }
-    }
-
-    /// Schedules `event` for `due`, plus an exponential delay with this mean.
-    #[inline]
-    fn schedule_late(&mut self, due: Time, mean: Time, event: Event) {
-        let delay = if mean == Time::ZERO { mean } else { mean.scaled(self.noise.sample(Exp1)) };
-        self.events.push(due + delay, event);
     }
 
     #[inline]
@@ -58,7 +59,7 @@ impl Host for SimulatedHost<'_> {
     }
 
     fn begin_io(&mut self, now: Time, job: u32, duration: Time) {
-self.schedule_late(now + duration, self.machine.wake_delay, Event::IoDone(job));
+        self.timers.start(now + duration, Event::IoDone(job));
     }
 
     fn start(&mut self, now: Time, worker: WorkerId) {
@@ -70,17 +71,26 @@ self.schedule_late(now + duration, self.machine.wake_delay, Event::IoDone(job));
 
     #[inline]
     fn wake(&mut self, now: Time, worker: WorkerId) {
-        self.schedule_late(now, self.machine.thread_wake, Event::Resume(worker));
+        let delay = match self.machine.thread_wake {
+            Time::ZERO => Time::ZERO,
+            mean => mean.scaled(self.noise.sample(Exp1)),
+        };
+        self.events.push(now + delay, Event::Resume(worker));
     }
 
     #[inline]
     fn block(&mut self, now: Time, worker: WorkerId, duration: Time) {
-self.schedule_late(now + duration, self.machine.wake_delay, Event::Resume(worker));
+        self.timers.start(now + duration, Event::Resume(worker));
     }
 
     fn compute(&mut self, now: Time, worker: WorkerId, duration: Time) {
-        let jitter = self.machine.cpu_jitter * (2.0 * self.noise.random::<f64>() - 1.0);
-        self.cores.start(now, worker, duration.scaled(1.0 + jitter));
+        let mut scatter = duration.scaled(self.machine.cpu_jitter);
+        if self.cores.are_full() {
+            // Real threads take turns, so those that start together do not end together.
+            scatter = scatter.max(duration.min(self.machine.time_slice).scaled(0.5));
+        }
+        let work = duration - scatter + scatter.scaled(2.0 * self.noise.random::<f64>());
+        self.cores.start(now, worker, work);
     }
 
     #[inline]

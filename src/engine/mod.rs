@@ -3,6 +3,7 @@
 mod cores;
 mod events;
 mod host;
+mod timers;
 
 use crate::runtime::{Keep, Runtime};
 use crate::{Model, Result, Run, Time};

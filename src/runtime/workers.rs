@@ -73,7 +73,9 @@ impl<H: Host> Runtime<'_, H> {
             }
             Doing::Given(item) => {
                 let worker = &mut self.workers[id as usize];
-                if worker.in_pool && let Some(workload) = worker.holds_up_producer.take() {
+                if worker.in_pool
+                    && let Some(workload) = worker.holds_up_producer.take()
+                {
                     self.release_producer(workload.into());
                 }
                 self.begin_item(id, item)

@@ -12,6 +12,7 @@ pub struct Machine {
     pub thread_wake: Time,
     pub dispatch_cost: Time,
     pub spin_wait: Time,
+    pub time_slice: Time,
     pub cpu_jitter: f64,
     pub oversubscription_cost: f64,
     pub clock_tick: Time,
@@ -24,17 +25,18 @@ impl Machine {
         let wake_delay = table.or("wake_delay", "50us").duration()?;
         // Asking for punctual timers asks for the textbook machine, so the other noise goes too.
         let noisy = wake_delay > Time::ZERO;
-        let (start_jitter, wake, dispatch, spin, cpu_jitter) =
-            if noisy { (0.5, "50us", "2us", "15us", 0.02) } else { (0.0, "0s", "0s", "0s", 0.0) };
+        let time = |default| if noisy { default } else { "0s" };
+        let share = |default| if noisy { default } else { 0.0 };
         let machine = Self {
             cores,
             wake_delay,
             thread_start: table.or("thread_start", "100us").duration()?,
-            thread_start_jitter: table.or("thread_start_jitter", start_jitter).number(0.0..=1.0)?,
-            thread_wake: table.or("thread_wake", wake).duration()?,
-            dispatch_cost: table.or("dispatch_cost", dispatch).duration()?,
-            spin_wait: table.or("spin_wait", spin).duration()?,
-            cpu_jitter: table.or("cpu_jitter", cpu_jitter).number(0.0..=1.0)?,
+            thread_start_jitter: table.or("thread_start_jitter", share(0.5)).number(0.0..=1.0)?,
+            thread_wake: table.or("thread_wake", time("50us")).duration()?,
+            dispatch_cost: table.or("dispatch_cost", time("2us")).duration()?,
+            spin_wait: table.or("spin_wait", time("15us")).duration()?,
+            time_slice: table.or("time_slice", time("3ms")).duration()?,
+            cpu_jitter: table.or("cpu_jitter", share(0.02)).number(0.0..=1.0)?,
             oversubscription_cost: table.or("oversubscription_cost", 0.0).number(0.0..=100.0)?,
             clock_tick: table.or("clock_tick", "4ms").duration()?,
             starvation_rate: table.or("starvation_rate", 1.3).number(1.0..=2.0)?,

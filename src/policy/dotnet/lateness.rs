@@ -37,7 +37,7 @@ impl Lateness {
             share_late: (0..20).fold(0.0, |share, _| refine(share)),
             late,
             most_if_punctual: machine.start_delay(0.0).min(machine.wake_delay),
-            time_slice: if machine.wake_delay == Time::ZERO { Time::ZERO } else { tick },
+            time_slice: machine.time_slice,
         }
     }
 

@@ -1,0 +1,93 @@
+//! Tasks' timed waits, and how late they end.
+//!
+//! The mean is `wake_delay`; the shape is that of a Linux host. A sleep is late by nearly the same
+//! time on every wait, so threads that wait together stay together. Now and then the host stalls
+//! for about a time slice, and holds up every wait that is due meanwhile. Hill climbing feeds on
+//! this noise, and climbs too far or too fast if each wait is given a wide spread of its own.
+
+use rand::RngExt;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand_distr::Exp1;
+
+use super::events::EventQueue;
+use crate::Time;
+use crate::runtime::Event;
+use crate::scenario::Machine;
+
+/// The share of the mean lateness that is due to stalls, if that leaves them rare.
+const STALLED_SHARE: f64 = 0.25;
+const MOST_TIME_STALLED: f64 = 0.05;
+/// The share of the rest that varies from wait to wait.
+const VARYING_SHARE: f64 = 0.2;
+
+pub struct Timers {
+    due: EventQueue,
+    steady: Time,
+    varying: Time,
+    time_stalled: f64,
+    mean_stall: Time,
+    /// The stall that is under way, or the next one.
+    stall: std::ops::Range<Time>,
+    noise: Xoshiro256PlusPlus,
+}
+
+impl Timers {
+    pub fn new(machine: &Machine, noise: Xoshiro256PlusPlus) -> Self {
+        let mean_stall = machine.time_slice;
+        let by_stalls =
+            machine.wake_delay.scaled(STALLED_SHARE).min(mean_stall.scaled(MOST_TIME_STALLED));
+        let varying = (machine.wake_delay - by_stalls).scaled(VARYING_SHARE);
+        Self {
+            due: EventQueue::default(),
+            steady: machine.wake_delay - by_stalls - varying,
+            varying,
+            time_stalled: by_stalls.as_secs_f64() / mean_stall.as_secs_f64(),
+            mean_stall,
+            stall: if by_stalls == Time::ZERO {
+                Time::NEVER..Time::NEVER
+            } else {
+                Time::ZERO..Time::ZERO
+            },
+            noise,
+        }
+    }
+
+    #[inline]
+    pub fn start(&mut self, due: Time, event: Event) {
+        let late =
+            if self.varying == Time::ZERO { Time::ZERO } else { self.exponential(self.varying) };
+        self.due.push(due + self.steady + late, event);
+    }
+
+    pub fn next_time(&self) -> Time {
+        self.due.next_time()
+    }
+
+    /// Ends the next wait, unless a stall puts it off.
+    #[inline]
+    pub fn expire(&mut self) -> Option<(Time, Event)> {
+        let (time, event) = self.due.pop()?;
+        if time > self.stall.end {
+            self.plan_stall(time);
+        }
+        if self.stall.contains(&time) {
+            self.due.push(self.stall.end, event);
+            return None;
+        }
+        Some((time, event))
+    }
+
+    /// Stalls have no memory, so the next can be drawn afresh however long nobody has looked.
+    #[cold]
+    fn plan_stall(&mut self, now: Time) {
+        let under_way = self.noise.random::<f64>() < self.time_stalled;
+        let gap = self.exponential(self.mean_stall.scaled(1.0 / self.time_stalled));
+        let start = if under_way { now } else { now + gap };
+        self.stall = start..start + self.exponential(self.mean_stall);
+    }
+
+    #[inline]
+    fn exponential(&mut self, mean: Time) -> Time {
+        mean.scaled(self.noise.sample(Exp1))
+    }
+}
