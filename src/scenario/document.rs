@@ -15,7 +15,7 @@ use crate::{Error, Result, limits};
 /// The text of a scenario, open to changes. [`Model::new`](crate::Model::new) checks it.
 #[derive(Clone, Debug)]
 pub struct Document {
-    root: Node,
+    pub(super) root: Node,
     path: PathBuf,
 }
 
@@ -77,16 +77,24 @@ impl Document {
 
     /// Overrides one key, as `--set KEY=VALUE` does. The value is TOML, or else plain text.
     pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
-        let origin = Origin::Named(format!("--set {key}={value}").into());
+        self.set_by("--set", key, value)
+    }
+
+    /// As [`Document::set`], with errors that point at `flag`.
+    pub(crate) fn set_by(&mut self, flag: &str, key: &str, value: &str) -> Result<()> {
+        let origin = Origin::Named(format!("{flag} {key}={value}").into());
         assign(&mut self.root, key.trim(), literal(value, &origin))
     }
 
     /// Replaces the `[pool]` table, as `--policy dotnet:min_threads=200,version=8` does.
     pub fn set_policy(&mut self, spec: &str) -> Result<()> {
-        let origin = Origin::Named(format!("--policy {spec}").into());
+        self.set_policy_at(spec, &Origin::Named(format!("--policy {spec}").into()))
+    }
+
+    pub(super) fn set_policy_at(&mut self, spec: &str, origin: &Origin) -> Result<()> {
         let (name, settings) = spec.split_once(':').unwrap_or((spec, ""));
         let mut pool = Node::empty_table(origin.clone());
-        assign(&mut pool, "policy", literal(name, &origin))?;
+        assign(&mut pool, "policy", literal(name, origin))?;
         for setting in settings.split(',').filter(|setting| !setting.trim().is_empty()) {
             let (key, value) = setting.split_once('=').ok_or_else(|| {
                 origin.error(
@@ -94,7 +102,7 @@ impl Document {
                     "write NAME:KEY=VALUE,KEY=VALUE, as in dotnet:min_threads=200,version=8",
                 )
             })?;
-            assign(&mut pool, key.trim(), literal(value, &origin))?;
+            assign(&mut pool, key.trim(), literal(value, origin))?;
         }
         assign(&mut self.root, "pool", pool)
     }
@@ -121,7 +129,7 @@ fn literal(text: &str, origin: &Origin) -> Node {
 }
 
 /// Puts `new` at the dotted `path` below `root`, making tables on the way.
-fn assign(root: &mut Node, path: &str, new: Node) -> Result<()> {
+pub(super) fn assign(root: &mut Node, path: &str, new: Node) -> Result<()> {
     const MOST_PARTS: usize = 4 * limits::STEP_DEPTH;
     if path.split('.').any(str::is_empty) || path.split('.').count() > MOST_PARTS {
         let remedy = "name a key with dots, as in pool.min_threads or workload.api.arrivals.rate";

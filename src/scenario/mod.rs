@@ -10,6 +10,7 @@ mod node;
 mod rate;
 mod settings;
 pub mod steps;
+mod variant;
 mod workload;
 
 pub use arrivals::{Arrivals, Pattern};
@@ -57,7 +58,7 @@ pub struct Shutdown {
     pub halt_at: Time,
 }
 
-const KEYS: [&str; 13] = [
+const KEYS: [&str; 14] = [
     "format",
     "name",
     "description",
@@ -71,6 +72,7 @@ const KEYS: [&str; 13] = [
     "resources",
     "shutdown",
     "workload",
+    "variant",
 ];
 
 impl Scenario {
@@ -99,6 +101,7 @@ impl Scenario {
         };
         scenario.read_workloads(&mut top)?;
         scenario.check_length(&top)?;
+        variant::Variant::read_all(&mut top)?;
         Ok(scenario)
     }
 

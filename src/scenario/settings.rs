@@ -126,6 +126,10 @@ impl<'a> Field<'a> {
         Self { path, node }
     }
 
+    pub(super) fn node(&self) -> &Node {
+        self.node
+    }
+
     /// A whole number within `range`.
     pub fn integer<T>(&self, range: RangeInclusive<T>) -> Result<T>
     where
