@@ -37,7 +37,7 @@ impl<'a> Recorder<'a> {
             tallies: scenario
                 .workloads
                 .iter()
-                .map(|w| Tally::new(counted_from(w.background)))
+                .map(|w| Tally::new(counted_from(w.background), w.failure_rate > 0.0))
                 .collect(),
             timeline: Vec::new(),
             tasks: keep_tasks.then(Vec::new),
@@ -117,7 +117,7 @@ impl<'a> Recorder<'a> {
     pub fn finish(self, ending: Ending) -> Run {
         let Ending { seed, end, ledger, cpu_time, deadlock } = ending;
         let counted_seconds = (end - self.scenario.warm_up).as_secs_f64();
-        let mut all = Tally::new(Time::ZERO);
+        let mut all = Tally::new(Time::ZERO, false);
         let mut workloads = Vec::new();
         for (workload, tally) in self.scenario.workloads.iter().zip(&self.tallies) {
             if !workload.background {

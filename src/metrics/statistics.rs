@@ -21,12 +21,15 @@ pub struct Estimate {
 }
 
 impl Estimate {
-    /// `None` if there are no values.
+    /// `None` if there are no values. An infinite one makes the mean infinite, with no interval.
     pub fn of(values: impl IntoIterator<Item = f64>) -> Option<Self> {
         let mut values: Vec<f64> = values.into_iter().collect();
         values.sort_by(f64::total_cmp);
         let runs = values.len();
         let median = (runs > 0).then(|| quantile(&values, 0.5))?;
+        if values[runs - 1] == f64::INFINITY {
+            return Some(Self { runs, median, mean: f64::INFINITY, low: None, high: None });
+        }
         let mean = values.iter().mean();
         let margin = StudentsT::new(0.0, 1.0, runs as f64 - 1.0).ok().map(|t| {
             // Equal values can leave a variance just below zero.
@@ -46,7 +49,8 @@ impl Estimate {
 pub fn quantile(sorted: &[f64], quantile: f64) -> f64 {
     let position = quantile * (sorted.len() - 1) as f64;
     let (below, above) = (sorted[position.floor() as usize], sorted[position.ceil() as usize]);
-    below + (above - below) * position.fract()
+    // Infinity less infinity is not a number.
+    if below == above { below } else { below + (above - below) * position.fract() }
 }
 
 #[cfg(test)]

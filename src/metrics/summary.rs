@@ -57,6 +57,35 @@ pub struct Totals {
     pub latency_max_s: Option<f64>,
     /// Mean time from arrival until a thread first took the task.
     pub queue_wait_mean_s: Option<f64>,
+    /// `None` if no task arrived.
+    pub(crate) all: Option<AllTasks>,
+}
+
+/// Latency over all tasks, which a pool cannot improve by dropping its slow ones: a lost task counts
+/// as infinitely slow, and an unfinished one at its age when the run ended.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct AllTasks {
+    /// Infinite if more than 1% of the tasks were lost. Fewer are left out.
+    pub mean_s: f64,
+    pub p50_s: f64,
+    pub p95_s: f64,
+    pub p99_s: f64,
+    pub max_s: f64,
+    /// The run ended on a backlog, not merely with tasks in flight, so these are lower bounds.
+    pub cut_short: bool,
+}
+
+impl AllTasks {
+    pub(super) fn all_completed(totals: &Totals) -> Option<Self> {
+        Some(Self {
+            mean_s: totals.latency_mean_s?,
+            p50_s: totals.latency_p50_s?,
+            p95_s: totals.latency_p95_s?,
+            p99_s: totals.latency_p99_s?,
+            max_s: totals.latency_max_s?,
+            cut_short: false,
+        })
+    }
 }
 
 /// The totals of one run.
@@ -122,6 +151,35 @@ impl Metric {
         Self::pool("duration_s", |summary| summary.duration_s),
     ];
 
+    /// What experiments report besides [`Metric::ALL`]. See [`AllTasks`].
+    const OVER_ALL_TASKS: [Self; 6] = [
+        Self::tasks("all_latency_mean_s", |totals| Some(totals.all?.mean_s)),
+        Self::tasks("all_latency_p50_s", |totals| Some(totals.all?.p50_s)),
+        Self::tasks("all_latency_p95_s", |totals| Some(totals.all?.p95_s)),
+        Self::tasks("all_latency_p99_s", |totals| Some(totals.all?.p99_s)),
+        Self::tasks("all_latency_max_s", |totals| Some(totals.all?.max_s)),
+        Self::tasks("incomplete_percent", |totals| {
+            let incomplete = totals.submitted - totals.completed;
+            Some(100.0 * incomplete as f64 / totals.submitted.max(1) as f64)
+        }),
+    ];
+
+    /// [`Metric::ALL`], then the metrics over all tasks.
+    pub fn every() -> impl Iterator<Item = Self> {
+        Self::ALL.into_iter().chain(Self::OVER_ALL_TASKS)
+    }
+
+    /// The metric with a name that is written in this crate.
+    pub fn known(name: &'static str) -> Self {
+        Self::named(name).expect("the name is a metric's")
+    }
+
+    /// For a latency of completed tasks, the same over all tasks.
+    pub fn over_all_tasks(self) -> Self {
+        let twin = |metric: &Self| metric.name.strip_prefix("all_") == Some(self.name);
+        Self::OVER_ALL_TASKS.into_iter().find(twin).unwrap_or(self)
+    }
+
     const fn tasks(name: &'static str, get: fn(&Totals) -> Option<f64>) -> Self {
         Self { name, source: Source::Tasks(get) }
     }
@@ -130,16 +188,13 @@ impl Metric {
         Self { name, source: Source::Pool(get) }
     }
 
-    /// The metric with this name. A time may go without its `_s`.
+    /// The metric with this name. It may go without its unit, `_s` or `_per_s`.
     pub fn named(name: &str) -> Result<Self> {
-        let matches = |metric: &Self| {
-            metric.name == name || metric.is_time() && metric.name == format!("{name}_s")
-        };
-        Self::ALL.into_iter().find(matches).ok_or_else(|| {
-            Error::input(
-                format!("unknown metric `{name}`"),
-                suggest(name, &Self::ALL.map(|m| m.name)),
-            )
+        let matches =
+            |metric: &Self| matches!(metric.name.strip_prefix(name), Some("" | "_s" | "_per_s"));
+        Self::every().find(matches).ok_or_else(|| {
+            let names: Vec<&str> = Self::every().map(|metric| metric.name).collect();
+            Error::input(format!("unknown metric `{name}`"), suggest(name, &names))
         })
     }
 

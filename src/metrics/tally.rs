@@ -2,8 +2,14 @@
 
 use hdrhistogram::Histogram;
 
+use super::summary::AllTasks;
 use super::{Outcome, Totals};
 use crate::Time;
+
+/// The share of tasks without a known latency that a mean may leave out.
+const NEGLIGIBLE: f64 = 0.01;
+/// The share of tasks that may be in flight at the end for longer than the median task took.
+const IN_FLIGHT: f64 = 0.05;
 
 /// Sums are in nanoseconds. They and the extremes are exact; percentiles are good to 0.1%.
 pub struct Tally {
@@ -19,10 +25,17 @@ pub struct Tally {
     shortest: Time,
     longest: Time,
     last_finish: Time,
+    /// The workload has a `failure_rate`, so an error is an answer and not the pool's doing.
+    fails_by_design: bool,
+    /// How long such failures took.
+    errors: Histogram<u32>,
+    /// How long the unfinished tasks had waited when the run ended.
+    ages: Histogram<u32>,
 }
 
 impl Tally {
-    pub fn new(counted_from: Time) -> Self {
+    pub fn new(counted_from: Time, fails_by_design: bool) -> Self {
+        let histogram = || Histogram::new(3).expect("three digits is a valid precision");
         Self {
             counted_from,
             submitted: 0,
@@ -30,11 +43,14 @@ impl Tally {
             started: 0,
             wait_sum: 0,
             outcomes: [0; 6],
-            latencies: Histogram::new(3).expect("three digits is a valid precision"),
+            latencies: histogram(),
             latency_sum: 0,
             shortest: Time::NEVER,
             longest: Time::ZERO,
             last_finish: Time::ZERO,
+            fails_by_design,
+            errors: histogram(),
+            ages: histogram(),
         }
     }
 
@@ -47,7 +63,19 @@ impl Tally {
             self.shortest = self.shortest.min(latency);
             self.longest = self.longest.max(latency);
             self.last_finish = now;
+        } else {
+            self.add_incomplete(outcome, latency);
         }
+    }
+
+    #[cold]
+    fn add_incomplete(&mut self, outcome: Outcome, latency: Time) {
+        let histogram = match outcome {
+            Outcome::Unfinished => &mut self.ages,
+            Outcome::Failed if self.fails_by_design => &mut self.errors,
+            _ => return,
+        };
+        histogram.record(latency.as_nanos()).expect("the histogram grows as needed");
     }
 
     pub fn merge(&mut self, other: &Self) {
@@ -57,6 +85,8 @@ impl Tally {
         self.wait_sum += other.wait_sum;
         self.outcomes = std::array::from_fn(|index| self.outcomes[index] + other.outcomes[index]);
         self.latencies.add(&other.latencies).expect("the histogram grows as needed");
+        self.errors.add(&other.errors).expect("the histogram grows as needed");
+        self.ages.add(&other.ages).expect("the histogram grows as needed");
         self.latency_sum += other.latency_sum;
         self.shortest = self.shortest.min(other.shortest);
         self.longest = self.longest.max(other.longest);
@@ -72,7 +102,7 @@ impl Tally {
             let middle = Time::from_nanos(self.latencies.median_equivalent(bucket));
             if_any(middle.max(self.shortest).min(self.longest))
         };
-        Totals {
+        let mut totals = Totals {
             submitted: self.submitted,
             completed,
             rejected,
@@ -89,6 +119,40 @@ impl Tally {
             latency_p99_s: percentile(0.99),
             latency_max_s: if_any(self.longest),
             queue_wait_mean_s: mean(self.wait_sum, self.started),
+            all: None,
+        };
+        totals.all = if completed == self.outcomes.iter().sum::<u64>() {
+            AllTasks::all_completed(&totals)
+        } else {
+            Some(self.all_tasks())
+        };
+        totals
+    }
+
+    fn all_tasks(&self) -> AllTasks {
+        let known = self.latencies.clone() + &self.errors + &self.ages;
+        let tasks = self.outcomes.iter().sum::<u64>() as f64;
+        let share = |count: u64| count as f64 / tasks;
+        let percentile = |quantile: f64| {
+            let rank = (quantile * tasks).ceil();
+            if rank > known.len() as f64 {
+                return f64::INFINITY;
+            }
+            let bucket = known.value_at_quantile((rank - 0.5) / known.len() as f64);
+            known.median_equivalent(bucket) as f64 / 1e9
+        };
+        let older_than = |quantile| {
+            let nanos = self.latencies.value_at_quantile(quantile);
+            share(self.ages.len() - self.ages.count_between(0, nanos))
+        };
+        let lost_many = 1.0 - share(known.len()) > NEGLIGIBLE;
+        AllTasks {
+            mean_s: if lost_many { f64::INFINITY } else { known.mean() / 1e9 },
+            p50_s: percentile(0.5),
+            p95_s: percentile(0.95),
+            p99_s: percentile(0.99),
+            max_s: percentile(1.0),
+            cut_short: older_than(1.0) > NEGLIGIBLE || older_than(0.5) > IN_FLIGHT,
         }
     }
 }
