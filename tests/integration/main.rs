@@ -1,3 +1,5 @@
 //! The product as its users meet it: the library's public API and the `sim` binary.
 
+mod conformance;
+mod real;
 mod support;

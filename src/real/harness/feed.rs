@@ -109,6 +109,9 @@ impl<'m> Feed<'m> {
     }
 
     fn submitted(&mut self, arrived: Time, id: u64, workload: usize) {
+        if self.model.scenario.workloads[workload].background {
+            return;
+        }
         let (started, ended, outcome) = (Time::NEVER, Time::NEVER, Outcome::Unfinished);
         self.open
             .insert(id, TaskRecord { workload, arrived, started, ended, attempts: 1, outcome });

@@ -65,8 +65,10 @@ impl Sizes {
                     ledger.change_threads(time, count as i32 - ledger.threads() as i32, fell_by);
                 }
                 Change::Threads(count, _) => {
-                    let reason = if count <= min_threads { Reason::Demand } else { raised_by };
-                    ledger.change_threads(time, (count - ledger.threads()) as i32, reason);
+                    for thread in ledger.threads()..count {
+                        let reason = if thread < min_threads { Reason::Demand } else { raised_by };
+                        ledger.change_threads(time, 1, reason);
+                    }
                 }
                 Change::Goal(goal, reason) => {
                     if Some(goal) > ledger.goal() {

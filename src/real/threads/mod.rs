@@ -8,6 +8,7 @@
 mod host;
 mod worker;
 
+use std::sync::mpsc::Receiver;
 use std::sync::{Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
@@ -138,12 +139,7 @@ impl<'m> Driver<'m> {
         unborn.into_iter().for_each(|(id, orders)| self.spawn(scope, id, orders));
     }
 
-    fn spawn<'s>(
-        &'s self,
-        scope: &'s Scope<'s, '_>,
-        id: WorkerId,
-        orders: std::sync::mpsc::Receiver<Order>,
-    ) {
+    fn spawn<'s>(&'s self, scope: &'s Scope<'s, '_>, id: WorkerId, orders: Receiver<Order>) {
         let work = move || worker::serve(&orders, |order| self.resume(scope, id, order));
         if self.cut_short.get().is_none()
             && let Err(error) =

@@ -1,0 +1,250 @@
+//! `sim real`: its files, its refusals, and how it ends. See also `conformance`.
+
+use std::collections::BTreeSet;
+
+use crate::conformance::column;
+use crate::support::{Finished, Sandbox};
+
+const BURST: &str = r#"
+    [[workload]]
+    name = "batch"
+    arrivals = { kind = "burst", count = 40 }
+    steps = [{ block = "30s" }]
+    "#;
+
+fn sandbox_with(scenario: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("s.toml", scenario);
+    sandbox
+}
+
+fn args(line: &str) -> Vec<&str> {
+    line.split(' ').collect()
+}
+
+#[test]
+fn writes_both_runs_with_their_overlay_and_errors() {
+    let sandbox = sandbox_with(BURST);
+    let printed = sandbox.ok(&args("real s.toml --speed 100"));
+    assert!(printed.contains("threads curve") && printed.contains("timers ran"), "{printed}");
+    sandbox.ok(&args("run s.toml --no-charts --out run"));
+    for name in ["timeline.csv", "decisions.csv", "summary.json"] {
+        let simulated = sandbox.read(&format!("run/{name}"));
+        assert_eq!(sandbox.read(&format!("results/s/real/sim/{name}")), simulated);
+        let real = sandbox.read(&format!("results/s/real/real/{name}"));
+        assert_eq!(real.lines().next(), simulated.lines().next());
+    }
+    for name in ["overlay.png", "real/timeline.png", "sim/timeline.png"] {
+        assert!(sandbox.path(&format!("results/s/real/{name}")).is_file(), "{name}");
+    }
+    assert!(
+        column(&sandbox.read("results/s/real/errors.csv"), "quantity").contains(&"threads_curve")
+    );
+    let real = sandbox.json("results/s/real/real/summary.json");
+    assert_eq!((&real["completed"], &real["partial"]), (&40.into(), &false.into()));
+    assert_eq!(real["scenario"], sandbox.json("run/summary.json")["scenario"]);
+}
+
+/// The policy's timers keep scenario time, so the count is the same however busy the host is.
+#[test]
+fn the_starvation_rate_holds_at_any_speed() {
+    let sandbox = sandbox_with(BURST);
+    for rate in [1.0, 1.4, 1.8] {
+        sandbox.ok(&args(&format!(
+            "real s.toml --speed 200 --runs 1 --no-charts --out . --set duration=300s \
+             --set machine.starvation_rate={rate} --set workload.batch.arrivals.count=1000 \
+             --set workload.batch.steps.0.block=1h"
+        )));
+        let measured = sandbox.json("real/summary.json")["real"]["starvation_rate"].as_f64();
+        assert!((measured.unwrap() - rate).abs() < 0.1, "{measured:?} for {rate}");
+    }
+}
+
+/// Threads retire and come back all the time. A lost wake-up would leave a task unfinished.
+#[test]
+fn under_stress_every_task_runs_exactly_once() {
+    let sandbox = sandbox_with(
+        r#"
+        resources.db.capacity = 16
+        [[workload]]
+        arrivals = { kind = "steady", rate = 2500, until = "2s" }
+        steps = [
+            { await = { dist = "exponential", mean = "2ms" } },
+            { fork = 2, steps = [{ hold = "db", steps = [{ block = "10us" }] }] },
+        ]
+        "#,
+    );
+    for policy in [
+        "dotnet:idle_timeout=1ms",
+        "dotnet:version=5,idle_timeout=1ms",
+        "java:retire_min_threads=true,idle_timeout=1ms",
+        "java:min_threads=0,max_threads=8,queue_capacity=0,idle_timeout=1ms,on_full=caller-runs",
+        "forkjoin:idle_timeout=1ms",
+    ] {
+        let flags = "--speed 4 --runs 1 --tasks --no-charts --thread-cap 20000 --out .";
+        sandbox.ok(&args(&format!("real s.toml --policy {policy} {flags}")));
+        let tasks = sandbox.read("real/tasks.csv");
+        assert_eq!(column(&tasks, "outcome"), ["completed"; 5000], "{policy}");
+        assert_eq!(BTreeSet::from_iter(column(&tasks, "arrived_s")).len(), 5000, "{policy}");
+    }
+}
+
+#[test]
+fn refuses_by_name_what_a_backend_cannot_do() {
+    let sandbox = sandbox_with(BURST);
+    sandbox.write(
+        "async-lock.toml",
+        "pool.policy = 'java'\nresources.db.capacity = 1\n[[workload]]\n\
+         arrivals = { kind = 'burst', count = 1 }\n\
+         steps = [{ hold = 'db', wait = 'await', steps = [{ cpu = '1ms' }] }]",
+    );
+    for (flags, word) in [
+        ("s.toml --speed 0", "--speed"),
+        ("s.toml --speed nan", "--speed"),
+        ("s.toml --thread-cap 5", "--thread-cap"),
+        ("s.toml --backend dotnet --speed 2", "--speed"),
+        ("s.toml --backend dotnet --policy tokio", "`tokio`"),
+        ("s.toml --backend dotnet --set warm_threads=4", "warm_threads"),
+        ("s.toml --backend dotnet --set shutdown.at=1s", "shutdown"),
+        ("s.toml --backend dotnet --policy dotnet:version=6,idle_timeout=1s", "idle_timeout"),
+        ("s.toml --backend dotnet --set pool.climbing.bias=0.155", "climbing.bias"),
+        ("s.toml --backend dotnet --set pool.version=5 --set machine.cores=4096", "machine.cores"),
+        ("s.toml --backend dotnet --set workload.batch.arrivals.count=9000000", "limit"),
+        ("s.toml --backend java", "--policy java"),
+        ("async-lock.toml --backend java", "`hold`"),
+    ] {
+        sandbox.refused(&args(&format!("real {flags}")), &[word]);
+    }
+    assert!(!sandbox.path("results/s/real/real").exists());
+}
+
+#[test]
+fn a_missing_runtime_says_what_to_install() {
+    let sandbox = sandbox_with(BURST);
+    for (backend, remedy) in [("dotnet", "install the .NET SDK"), ("java", "install a JDK")] {
+        let mut command = sandbox.command();
+        command.args(["real", "s.toml", "--backend", backend, "--policy", backend]);
+        command.env("PATH", sandbox.path("")).env_remove("DOTNET_ROOT").env_remove("JAVA_HOME");
+        let Finished { code, stderr, .. } = command.output().unwrap().into();
+        assert!(code == Some(1) && stderr.contains(remedy), "{code:?}: {stderr}");
+    }
+}
+
+#[test]
+fn warns_of_too_few_cores_and_of_late_timers() {
+    let sandbox = sandbox_with(
+        "machine.cores = 4096\n[[workload]]\narrivals = { kind = 'burst', count = 5 }\n\
+         steps = [{ cpu = '1us' }, { block = '1us' }]",
+    );
+    let stderr = sandbox.sim(&args("real s.toml --speed 1000 --no-charts")).stderr;
+    assert!(stderr.contains("4096 cores") && stderr.contains("Lower --speed"), "{stderr}");
+}
+
+#[test]
+#[ignore = "needs the .NET 10 SDK"]
+fn dotnet_takes_the_settings_and_tells_its_own_decisions() {
+    let sandbox = sandbox_with(BURST);
+    let policy = "dotnet:min_threads=17,max_threads=19";
+    sandbox.ok(&args(&format!(
+        "real s.toml --backend dotnet --policy {policy} --set duration=5s --out ."
+    )));
+    let decisions = sandbox.read("real/decisions.csv");
+    let rows = column(&decisions, "reason").into_iter().zip(column(&decisions, "goal"));
+    let goals: BTreeSet<_> = rows.collect();
+    assert_eq!(goals, [("demand", "17"), ("starvation", "18"), ("starvation", "19")].into());
+    let summary = sandbox.json("real/summary.json");
+    assert_eq!(summary["peak_threads"], 19);
+    assert!(summary["real"]["runtime"].as_str().unwrap().starts_with(".NET 10."));
+}
+
+/// These watch the process through `/proc`.
+#[cfg(target_os = "linux")]
+mod process {
+    use std::path::Path;
+    use std::process::{Child, Command, Stdio};
+    use std::time::{Duration, Instant};
+
+    use super::*;
+
+    #[test]
+    fn threads_really_start_and_exit_and_ctrl_c_keeps_the_samples() {
+        let sandbox = sandbox_with(BURST);
+        let sim = start(&sandbox, "--speed 30 --policy thread-per-task");
+        let most = wait_for(|| Some(threads(sim.id())).filter(|count| *count >= BURST_THREADS));
+        wait_for(|| (threads(sim.id()) < most - BURST_THREADS + 10).then_some(()));
+        signal("-INT", sim.id());
+        ends_partial(&sandbox, sim, "interrupted");
+    }
+
+    #[test]
+    #[ignore = "needs the .NET 10 SDK and a JDK"]
+    fn no_harness_outlives_ctrl_c_a_crash_or_a_kill() {
+        for backend in ["dotnet", "java"] {
+            for ending in ["interrupted", "ended early", "killed"] {
+                let sandbox = sandbox_with(BURST);
+                let flags = format!("--backend {backend} --policy {backend}:min_threads=300");
+                let mut sim = start(&sandbox, &flags);
+                let busy = |pid: &u32| threads(*pid) >= BURST_THREADS;
+                let harness = wait_for(|| child_of(sim.id()).filter(busy));
+                // The harness passes its samples on ten times a second.
+                std::thread::sleep(Duration::from_secs(2));
+                match ending {
+                    "interrupted" => signal("-INT", sim.id()),
+                    "ended early" => signal("-KILL", harness),
+                    _ => signal("-KILL", sim.id()),
+                }
+                match ending {
+                    "killed" => drop(sim.wait()),
+                    _ => ends_partial(&sandbox, sim, ending),
+                }
+                // An orphan may stay listed, as one dead thread, until it is reaped.
+                wait_for(|| (threads(harness) <= 1).then_some(()));
+            }
+        }
+    }
+
+    const BURST_THREADS: usize = 300;
+
+    fn start(sandbox: &Sandbox, flags: &str) -> Child {
+        let line = format!(
+            "real s.toml --runs 1 --no-charts --out . --set duration=10m \
+             --set workload.batch.arrivals.count={BURST_THREADS} {flags}"
+        );
+        let mut command = sandbox.command();
+        command.args(args(&line)).env("RAYON_NUM_THREADS", "1");
+        command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap()
+    }
+
+    fn ends_partial(sandbox: &Sandbox, sim: Child, why: &str) {
+        let Finished { code, stderr, .. } = sim.wait_with_output().unwrap().into();
+        assert!(code == Some(1) && stderr.contains(why), "{code:?}: {stderr}");
+        assert_eq!(sandbox.json("real/summary.json")["partial"], true);
+        assert_eq!(column(&sandbox.read("real/timeline.csv"), "time_s")[..2], ["0", "1"]);
+    }
+
+    fn threads(pid: u32) -> usize {
+        Path::new(&format!("/proc/{pid}/task")).read_dir().map_or(0, Iterator::count)
+    }
+
+    fn child_of(pid: u32) -> Option<u32> {
+        let children = std::fs::read_to_string(format!("/proc/{pid}/task/{pid}/children"));
+        children.ok()?.trim().parse().ok()
+    }
+
+    fn signal(name: &str, pid: u32) {
+        let kill = format!("kill {name} {pid}");
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    }
+
+    #[track_caller]
+    fn wait_for<T>(found: impl Fn() -> Option<T>) -> T {
+        let start = Instant::now();
+        loop {
+            if let Some(value) = found() {
+                return value;
+            }
+            assert!(start.elapsed() < Duration::from_secs(60), "it never happened");
+            std::thread::sleep(Duration::from_millis(5));
+        }
+    }
+}
