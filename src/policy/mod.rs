@@ -5,6 +5,7 @@
 //! future, and it owns no clock, thread or random generator, so the simulator and the OS-thread
 //! pool run the very same code.
 
+mod adaptive;
 mod dotnet;
 mod fixed;
 mod forkjoin;
@@ -14,6 +15,7 @@ mod pool;
 mod queues;
 mod registry;
 mod rules;
+mod seda;
 mod thread_per_task;
 mod tokio;
 mod tomcat;

@@ -35,6 +35,7 @@ pub struct Pool {
     pub(crate) current: WorkerId,
     pub(crate) blocked: u32,
     pub(crate) finished_items: u64,
+    pub(crate) item_began: Time,
     pub(crate) timer: Time,
     idle: Sleepers,
     standby: Sleepers,
@@ -78,6 +79,11 @@ impl Pool {
     /// Items finished since the run began.
     pub fn finished_items(&self) -> u64 {
         self.finished_items
+    }
+
+    /// When its worker took the item that finished last.
+    pub fn item_began(&self) -> Time {
+        self.item_began
     }
 
     /// Processor time used since the run began, summed over the cores.
@@ -143,6 +149,7 @@ impl Pool {
             current: 0,
             blocked: 0,
             finished_items: 0,
+            item_began: Time::ZERO,
             timer: Time::NEVER,
             idle: Sleepers::default(),
             standby: Sleepers::default(),

@@ -34,6 +34,8 @@ impl Policies {
             .with("tokio", super::tokio::Tokio::new)
             .with("fixed", super::fixed::Fixed::new)
             .with("thread-per-task", super::thread_per_task::ThreadPerTask::new)
+            .with("adaptive", super::adaptive::Adaptive::new)
+            .with("seda", super::seda::Seda::new)
     }
 
     /// Adds a policy, or replaces the one of that name. `new` reads its keys from the `[pool]`

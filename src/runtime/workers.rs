@@ -3,6 +3,7 @@
 use super::jobs::{JobId, NONE, State};
 use super::steps::Progress;
 use super::{Host, Runtime};
+use crate::Time;
 use crate::policy::{Item, Next, WorkerId};
 
 /// What a thread does when it next resumes.
@@ -29,6 +30,7 @@ pub struct Worker {
     pub in_pool: bool,
     /// Whether it counts in `running`.
     in_foreground: bool,
+    item_began: Time,
     /// The workload whose producer waits for this thread to start, or for this caller to finish.
     pub holds_up_producer: Option<u8>,
 }
@@ -38,6 +40,7 @@ impl Worker {
         doing: Doing::Nothing,
         in_pool: true,
         in_foreground: false,
+        item_began: Time::ZERO,
         holds_up_producer: None,
     };
 
@@ -101,6 +104,7 @@ impl<H: Host> Runtime<'_, H> {
     /// Returns the job to run, or [`NONE`] if the item is already done.
     #[inline]
     fn begin_item(&mut self, id: WorkerId, item: Item) -> JobId {
+        self.workers[id as usize].item_began = self.pool.now;
         let job_id = match item {
             Item::Run(job) => job,
             Item::Completion(job) => {
@@ -131,6 +135,7 @@ impl<H: Host> Runtime<'_, H> {
             self.end_caller(id);
             return None;
         }
+        self.pool.item_began = worker.item_began;
         self.pool.finished_items += 1;
         let next = self.policy.on_item_finished(&mut self.pool);
         if next == Next::Work && self.host.pause(self.pool.now, id) {

@@ -132,7 +132,7 @@ fn subtitle(model: &Model, runs: &Replications) -> String {
 
 /// A mark for each change of size. With several runs, the first run's marks sit on the median.
 fn reason_marks(run: &Run, median: Option<&Vec<(f64, Spread)>>) -> Vec<Series> {
-    let mut by_reason: BTreeMap<Reason, Vec<(f64, f64)>> = BTreeMap::new();
+    let mut by_reason: BTreeMap<(bool, Reason), Vec<(f64, f64)>> = BTreeMap::new();
     for decision in run.decisions.iter().filter(|decision| decision.change != 0) {
         let time = decision.time.as_secs_f64();
         let height = match median {
@@ -141,20 +141,25 @@ fn reason_marks(run: &Run, median: Option<&Vec<(f64, Spread)>>) -> Vec<Series> {
             }
             None => Some(decision.threads.into()),
         };
-        by_reason.entry(decision.reason).or_default().extend(height.map(|height| (time, height)));
+        by_reason
+            .entry((decision.change < 0, decision.reason))
+            .or_default()
+            .extend(height.map(|height| (time, height)));
     }
-    let series = |(reason, points)| {
+    let series = |((shrinks, reason), points)| {
         let (label, colour, marker) = match reason {
             Reason::Prestart => ("Started ahead", INK, Marker::Square),
             Reason::Demand => ("On demand", INK, Marker::Dot),
             Reason::Starvation => ("Starvation", VERMILION, Marker::Up),
+            Reason::HillClimbing if shrinks => ("Set aside by hill climbing", GREEN, Marker::Down),
             Reason::HillClimbing => ("Hill climbing", GREEN, Marker::Diamond),
             Reason::Blocking => ("Blocked workers", PURPLE, Marker::Square),
             Reason::QueueFull => ("Queue full", VERMILION, Marker::Square),
             Reason::Idle => ("Retirement", GREY, Marker::Down),
             Reason::Finished => ("Task ended", GREY, Marker::Down),
             Reason::Shutdown => ("Shutdown", INK, Marker::Down),
-            Reason::Custom(name) => (name, ORANGE, Marker::Diamond),
+            Reason::Custom(name) if shrinks => (name, GREEN, Marker::Down),
+            Reason::Custom(name) => (name, ORANGE, Marker::Up),
         };
         Series::marks(label, colour, marker, points)
     };
