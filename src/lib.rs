@@ -30,6 +30,7 @@ mod engine;
 mod error;
 mod experiment;
 mod limits;
+mod logs;
 mod metrics;
 pub mod policy;
 mod real;

@@ -22,3 +22,10 @@ pub const REAL_THREADS: u32 = 2000;
 /// Arrivals and durations that are drawn ahead for a .NET or Java harness.
 pub const PLAN_NUMBERS: u64 = 20_000_000;
 pub const SPEEDS: std::ops::RangeInclusive<f64> = 0.01..=10_000.0;
+pub const LOG_BYTES: u64 = 16 << 30;
+/// One line of a log or of a file of measurements.
+pub const LINE_BYTES: u64 = 1 << 20;
+/// Requests in one log, and tasks in its replay.
+pub const LOG_ROWS: usize = 50_000_000;
+/// A file given to `--observed`.
+pub const OBSERVED_BYTES: u64 = 1 << 30;

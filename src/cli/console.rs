@@ -38,6 +38,10 @@ pub fn warn(warning: &str) {
     complain(&wrap(&format!("warning: {warning}"), "  ", io::stderr().is_terminal()));
 }
 
+pub fn note(note: &str) {
+    complain(&wrap(&format!("note: {note}"), "  ", io::stderr().is_terminal()));
+}
+
 pub fn error(error: &Error) {
     let lines: Vec<String> = error.to_string().lines().map(plain).collect();
     complain(&format!("error: {}", lines.join("\n")));

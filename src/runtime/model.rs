@@ -14,6 +14,7 @@ pub struct Model {
     /// The scenario with every default filled in.
     pub(crate) resolved: serde_json::Value,
     warnings: Vec<String>,
+    notes: Vec<String>,
 }
 
 impl Model {
@@ -21,7 +22,11 @@ impl Model {
     pub fn new(document: &Document, policies: &Policies) -> Result<Self> {
         let mut document = document.clone();
         let scenario = Scenario::read(&mut document)?;
-        let mut warnings = Vec::new();
+        let (mut warnings, mut notes) = (Vec::new(), Vec::new());
+        for trace in scenario.workloads.iter().filter_map(|workload| workload.arrivals.trace()) {
+            warnings.extend_from_slice(&trace.remarks.warnings);
+            notes.extend_from_slice(&trace.remarks.notes);
+        }
         let mut setup = Setup { scenario: &scenario, warnings: &mut warnings };
         let blueprint = policies.build(document.settings()?.table("pool")?, &mut setup)?;
         let first_priority = scenario.workloads[0].priority;
@@ -34,7 +39,7 @@ impl Model {
             );
         }
         let programs = scenario.workloads.iter().map(|w| Program::new(&w.steps)).collect();
-        Ok(Self { scenario, programs, blueprint, resolved: document.to_json(), warnings })
+        Ok(Self { scenario, programs, blueprint, resolved: document.to_json(), warnings, notes })
     }
 
     /// The scenario's name.
@@ -50,6 +55,11 @@ impl Model {
     /// Settings that are legal, but unlikely to do what their author hopes.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
+    }
+
+    /// What was assumed in reading each log that the scenario replays.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
     }
 
     pub(crate) fn policy_name(&self) -> &str {

@@ -1,7 +1,7 @@
 //! When a workload's tasks arrive.
 
-use std::sync::Arc;
-
+use super::trace::Trace;
+use super::workload::Surroundings;
 use super::{Distribution, RateSegment, Settings, rate};
 use crate::{Result, Time, limits};
 
@@ -15,41 +15,32 @@ pub struct Arrivals {
 
 #[derive(Clone, Debug)]
 pub enum Pattern {
-    Burst {
-        count: u32,
-        every: Time,
-        times: u32,
-    },
+    Burst { count: u32, every: Time, times: u32 },
     Steady(Vec<RateSegment>),
     Poisson(Vec<RateSegment>),
-    Closed {
-        users: u32,
-        think: Distribution,
-    },
-    /// The requests of a log, in order of arrival.
-    Trace(Arc<Vec<TraceRow>>),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct TraceRow {
-    /// Counted from the `start` of the arrivals.
-    pub offset: Time,
-    /// The duration in the log, or zero if it has none.
-    pub logged: Time,
+    Closed { users: u32, think: Distribution },
+    Trace(Trace),
 }
 
 impl Arrivals {
-    /// `default_until` is the run's duration or its shutdown, if it has either.
-    pub fn read(mut table: Settings<'_>, default_until: Time) -> Result<Self> {
-        let kinds = ["burst", "steady", "poisson", "closed"];
+    /// `needs_durations` says whether a step takes its duration from the log.
+    pub fn read(
+        mut table: Settings<'_>,
+        around: &Surroundings<'_>,
+        needs_durations: bool,
+    ) -> Result<Self> {
+        let kinds = ["burst", "steady", "poisson", "closed", "trace"];
         let kind = kinds[table.require("kind", "\"poisson\"")?.index_in(&kinds)?];
         let start = table.or("start", "0s").duration()?;
         let stated_until = table.get("until").map(|field| field.duration()).transpose()?;
-        let until = stated_until.unwrap_or(default_until);
+        let until = stated_until.unwrap_or(around.default_until);
         let pattern = match kind {
             "burst" => read_burst(&mut table)?,
             "steady" => Pattern::Steady(rate::read(&mut table, start, until)?),
             "poisson" => Pattern::Poisson(rate::read(&mut table, start, until)?),
+            "trace" => {
+                Pattern::Trace(Trace::read(&mut table, around, until - start, needs_durations)?)
+            }
             _ => Pattern::Closed {
                 users: table.require("users", "100")?.integer(0..=limits::USERS)?,
                 think: Distribution::read(table.or("think", "0s"))?,
@@ -69,6 +60,13 @@ impl Arrivals {
         Ok(Self { start, until, pattern })
     }
 
+    pub fn trace(&self) -> Option<&Trace> {
+        match &self.pattern {
+            Pattern::Trace(trace) => Some(trace),
+            _ => None,
+        }
+    }
+
     pub fn is_endless(&self) -> bool {
         self.until == Time::NEVER
             && !matches!(self.pattern, Pattern::Burst { .. } | Pattern::Trace(_))
@@ -78,7 +76,7 @@ impl Arrivals {
     pub fn end(&self) -> Time {
         let last_offset = match &self.pattern {
             Pattern::Burst { every, times, .. } => every.times(u64::from(times - 1)),
-            Pattern::Trace(rows) => rows.last().map_or(Time::ZERO, |row| row.offset),
+            Pattern::Trace(trace) => trace.requests.last().map_or(Time::ZERO, |row| row.offset),
             _ => Time::NEVER,
         };
         self.until.min(self.start + last_offset)
@@ -100,20 +98,20 @@ impl Arrivals {
             Pattern::Closed { users, think } => {
                 f64::from(*users) * span.as_secs_f64() / (task_seconds + think.mean_seconds(0.0))
             }
-            Pattern::Trace(rows) => rows.partition_point(|row| row.offset < span) as f64,
+            Pattern::Trace(trace) => trace.requests.partition_point(|row| row.offset < span) as f64,
         }
     }
 
     /// The duration that the log gives for the task with this number.
     pub fn logged(&self, task: u32) -> Time {
         match &self.pattern {
-            Pattern::Trace(rows) => rows[task as usize].logged,
+            Pattern::Trace(trace) => trace.requests[task as usize].logged,
             _ => Time::ZERO,
         }
     }
 
     pub fn logged_mean_seconds(&self) -> f64 {
-        let Pattern::Trace(rows) = &self.pattern else { return 0.0 };
+        let Some(Trace { requests: rows, .. }) = self.trace() else { return 0.0 };
         rows.iter().map(|row| row.logged.as_secs_f64()).sum::<f64>() / rows.len().max(1) as f64
     }
 }

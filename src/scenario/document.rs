@@ -9,6 +9,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::node::{Entry, Node, Origin, SourceText, Value};
 use super::settings::{Field, Settings};
+use super::trace::Shelf;
 use crate::error::suggest;
 use crate::{Error, Result, limits};
 
@@ -17,6 +18,7 @@ use crate::{Error, Result, limits};
 pub struct Document {
     pub(super) root: Node,
     path: PathBuf,
+    pub(super) shelf: Shelf,
 }
 
 impl Document {
@@ -61,7 +63,7 @@ impl Document {
         })?;
         let table = Spanned::new(table.span(), DeValue::Table(table.into_inner()));
         let root = Node { origin: whole_file, ..Node::from_toml(&table, &locate) };
-        Ok(Self { root, path })
+        Ok(Self { root, path, shelf: Shelf::default() })
     }
 
     fn from_summary(text: &str, path: &Path) -> Result<Self> {
@@ -72,7 +74,11 @@ impl Document {
         let scenario = summary.get("scenario");
         let scenario =
             scenario.ok_or_else(|| origin.error("the key `scenario` is missing", remedy))?;
-        Ok(Self { root: Node::from_json(scenario, &origin), path: path.to_owned() })
+        Ok(Self {
+            root: Node::from_json(scenario, &origin),
+            path: path.to_owned(),
+            shelf: Shelf::default(),
+        })
     }
 
     /// Overrides one key, as `--set KEY=VALUE` does. The value is TOML, or else plain text.

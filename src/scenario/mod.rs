@@ -11,6 +11,7 @@ mod rate;
 mod settings;
 pub mod steps;
 mod variant;
+mod trace;
 mod workload;
 
 pub use arrivals::{Arrivals, Pattern};
@@ -22,7 +23,10 @@ pub use settings::{Field, Settings};
 pub use steps::{Activity, Demand, Join, Step, Wait};
 pub use workload::{Retry, Workload};
 
+use std::path::Path;
+
 use crate::{Result, Time, limits};
+use trace::Shelf;
 use workload::Surroundings;
 
 /// The version of the scenario and result formats.
@@ -79,6 +83,8 @@ impl Scenario {
     /// Checks `document` and fills in its defaults.
     pub fn read(document: &mut Document) -> Result<Self> {
         let stem = document.path().file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let folder = document.path().parent().map(Path::to_owned).unwrap_or_default();
+        let shelf = document.shelf.clone();
         let mut top = document.settings()?;
         let format = top.or("format", FORMAT);
         if format.integer(1..=u32::MAX)? > FORMAT {
@@ -99,7 +105,7 @@ impl Scenario {
             shutdown: top.get("shutdown").map(read_shutdown).transpose()?,
             workloads: Vec::new(),
         };
-        scenario.read_workloads(&mut top)?;
+        scenario.read_workloads(&mut top, &folder, &shelf)?;
         scenario.check_length(&top)?;
         variant::Variant::read_all(&mut top)?;
         Ok(scenario)
@@ -115,7 +121,12 @@ impl Scenario {
         self.duration.or_else(last_arrival).unwrap_or_default()
     }
 
-    fn read_workloads(&mut self, top: &mut Settings<'_>) -> Result<()> {
+    fn read_workloads(
+        &mut self,
+        top: &mut Settings<'_>,
+        folder: &Path,
+        shelf: &Shelf,
+    ) -> Result<()> {
         let fields = top.get("workload").map_or(Ok(Vec::new()), Field::list)?;
         let count = fields.len();
         if !(1..=limits::WORKLOADS).contains(&count) {
@@ -129,6 +140,8 @@ impl Scenario {
         let around = Surroundings {
             resources: &self.resources,
             default_until: default_until.unwrap_or(Time::NEVER),
+            folder,
+            shelf,
         };
         for (index, field) in fields.into_iter().enumerate() {
             let mut table = field.table()?;

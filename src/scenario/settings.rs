@@ -211,6 +211,11 @@ impl<'a> Field<'a> {
         index.ok_or_else(|| self.error(format!("{given:?} is unknown"), suggest(&given, names)))
     }
 
+    /// Changes the text that the scenario in full will hold.
+    pub(crate) fn rewrite(&mut self, text: String) {
+        self.node.value = Value::Text(text);
+    }
+
     pub(crate) fn is_text(&self) -> bool {
         matches!(self.node.value, Value::Text(_))
     }

@@ -1,5 +1,8 @@
 //! One `[[workload]]`: its arrivals, its steps and how its callers behave.
 
+use std::path::Path;
+
+use super::trace::Shelf;
 use super::{Activity, Arrivals, Field, Pattern, Resource, Settings, Step, steps};
 use crate::{Result, Time, limits};
 
@@ -36,7 +39,11 @@ pub struct Retry {
 /// What a workload needs to know of the scenario around it.
 pub struct Surroundings<'a> {
     pub resources: &'a [Resource],
+    /// The run's duration or its shutdown, if it has either.
     pub default_until: Time,
+    /// Where the paths of logs start.
+    pub folder: &'a Path,
+    pub shelf: &'a Shelf,
 }
 
 const KEYS: [&str; 9] = [
@@ -55,21 +62,24 @@ impl Workload {
     pub fn read(table: &mut Settings<'_>, index: usize, around: &Surroundings<'_>) -> Result<Self> {
         table.allow_only(&KEYS)?;
         let example = "{ kind = \"poisson\", rate = 100 }";
+        let name = table.or("name", format!("workload{}", index + 1)).text()?;
+        let steps = steps::read(table, around.resources, 1)?;
+        let needs_durations = steps::use_logged_durations(&steps);
         let workload = Self {
-            name: table.or("name", format!("workload{}", index + 1)).text()?,
+            name,
             background: table.or("background", false).flag()?,
-            steps: steps::read(table, around.resources, 1)?,
+            steps,
             priority: table.or("priority", 0).integer(-1000..=1000)?,
             failure_rate: table.or("failure_rate", 0.0).number(0.0..=1.0)?,
             timeout: read_timeout(table)?,
             retry: table.get("retry").map(read_retry).transpose()?,
             arrivals: Arrivals::read(
                 table.require("arrivals", example)?.table()?,
-                around.default_until,
+                around,
+                needs_durations,
             )?,
         };
-        let replayed = matches!(workload.arrivals.pattern, Pattern::Trace(_));
-        if steps::use_logged_durations(&workload.steps) && !replayed {
+        if needs_durations && workload.arrivals.trace().is_none() {
             let cause = "a duration is to come from a log, but the arrivals replay none";
             return Err(table.error(
                 "steps",

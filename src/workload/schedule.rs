@@ -61,7 +61,9 @@ impl Iterator for Schedule<'_> {
                 let gap = self.random.sample(Exp1);
                 self.advance(segments, gap)?
             }
-            Pattern::Trace(rows) => arrivals.start + rows.get(self.yielded as usize)?.offset,
+            Pattern::Trace(trace) => {
+                arrivals.start + trace.requests.get(self.yielded as usize)?.offset
+            }
             Pattern::Closed { .. } => return None,
         };
         self.yielded += 1;

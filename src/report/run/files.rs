@@ -137,6 +137,7 @@ pub fn summary_json(model: &Model, runs: &Replications) -> Map<String, Value> {
     });
     put("workloads", workloads.collect());
     put("verdict", json!(verdict::sentences(model, first)));
+    put("notes", json!(model.notes()));
     put("warnings", json!([model.warnings(), &verdict::warnings(runs)].concat()));
     put("scenario", model.resolved.clone());
     summary

@@ -1,0 +1,131 @@
+//! A text file as a stream of records, in bounded memory.
+
+use std::fmt::Display;
+use std::io::{Cursor, Read, Take};
+use std::path::Path;
+
+use csv::{ReaderBuilder, StringRecord, Terminator};
+
+use crate::{Error, Result, limits, text};
+
+const BUFFER_BYTES: usize = 64 << 10;
+
+/// An open file, of which only the first part has been read.
+pub struct TextFile<'a> {
+    pub path: &'a Path,
+    head: Vec<u8>,
+    rest: Box<dyn Read>,
+}
+
+impl<'a> TextFile<'a> {
+    pub fn open(path: &'a Path, most_bytes: u64) -> Result<Self> {
+        let name = path.display();
+        if path.metadata().is_ok_and(|metadata| metadata.len() > most_bytes) {
+            let cause = format!("{name} is larger than the limit of {} GiB", most_bytes >> 30);
+            return Err(Error::input(cause, "cut out the hours that matter"));
+        }
+        let (mut head, mut rest) = (Vec::new(), Box::new(text::open(path)?));
+        let read = rest.by_ref().take(limits::LINE_BYTES + 1).read_to_end(&mut head);
+        read.map_err(|error| Error::unreadable(path, &error))?;
+        if head.trim_ascii().is_empty() {
+            let remedy = "check the path, and that the export has finished";
+            return Err(Error::input(format!("{name} is empty"), remedy));
+        }
+        if head.iter().take(8).any(|byte| matches!(byte, 0..=8 | 0x1f)) {
+            let remedy = "unpack it if it is compressed; from a spreadsheet, save it as CSV";
+            return Err(Error::input(format!("{name} is not a text file"), remedy));
+        }
+        let file = Self { path, head, rest };
+        if file.first_lines().next().is_some_and(|line| line.len() as u64 > limits::LINE_BYTES)
+            && !file.is_json()
+        {
+            return Err(too_long(path, 1));
+        }
+        Ok(file)
+    }
+
+    pub fn is_json(&self) -> bool {
+        self.head.trim_ascii_start().starts_with(b"{")
+    }
+
+    pub fn first_lines(&self) -> impl Iterator<Item = &[u8]> {
+        let line_end = self.line_end();
+        self.head.split_inclusive(move |byte| *byte == line_end)
+    }
+
+    pub fn into_text(self) -> Result<String> {
+        let mut text = String::new();
+        let read = Cursor::new(self.head).chain(self.rest).read_to_string(&mut text);
+        read.map(|_| text).map_err(|error| Error::unreadable(self.path, &error))
+    }
+
+    /// Each line as a record of one cell.
+    pub fn into_lines(self) -> Records<'a> {
+        self.into_records(0, ReaderBuilder::new().delimiter(0).quoting(false))
+    }
+
+    /// The records that follow the first `skipped_lines`.
+    pub fn into_records(self, skipped_lines: usize, dialect: &mut ReaderBuilder) -> Records<'a> {
+        let line_end = self.line_end();
+        let start: usize = self.first_lines().take(skipped_lines).map(<[u8]>::len).sum();
+        let mut head = Cursor::new(self.head);
+        head.set_position(start as u64);
+        let input: Box<dyn Read> = Box::new(head.chain(self.rest).chain(Cursor::new([line_end])));
+        dialect.has_headers(false).flexible(true).terminator(Terminator::Any(line_end));
+        Records {
+            path: self.path,
+            reader: dialect.buffer_capacity(BUFFER_BYTES).from_reader(input.take(0)),
+            record: StringRecord::new(),
+            skipped_lines: skipped_lines as u64,
+            line: skipped_lines as u64,
+        }
+    }
+
+    fn line_end(&self) -> u8 {
+        if self.head.contains(&b'\n') { b'\n' } else { b'\r' }
+    }
+}
+
+pub struct Records<'a> {
+    path: &'a Path,
+    reader: csv::Reader<Take<Box<dyn Read>>>,
+    pub record: StringRecord,
+    skipped_lines: u64,
+    /// The line on which the current record ends.
+    pub line: u64,
+}
+
+impl Records<'_> {
+    /// Moves to the next record that is not blank, and returns false at the end of the file.
+    pub fn advance(&mut self) -> Result<bool> {
+        loop {
+            // A fresh allowance for each record stops an endless one from filling the memory.
+            self.reader.get_mut().set_limit(limits::LINE_BYTES + 2 * BUFFER_BYTES as u64);
+            let found = self.reader.read_record(&mut self.record);
+            self.line = (self.line + 1).max(self.skipped_lines + self.reader.position().line() - 1);
+            if self.reader.get_ref().limit() == 0 || self.text().len() as u64 > limits::LINE_BYTES {
+                return Err(too_long(self.path, self.line));
+            }
+            let found = found.map_err(|error| Error::unreadable(self.path, &error.into()))?;
+            if !found || !self.text().trim_start().is_empty() {
+                return Ok(found);
+            }
+        }
+    }
+
+    /// The record's cells, run together.
+    pub fn text(&self) -> &str {
+        self.record.as_slice()
+    }
+
+    pub fn error_at(&self, line: u64, cause: impl Display, remedy: impl Display) -> Error {
+        Error::input(format!("{}, line {line}: {cause}", self.path.display()), remedy)
+    }
+}
+
+fn too_long(path: &Path, line: u64) -> Error {
+    Error::input(
+        format!("{}, line {line}: the line is longer than the limit of 1 MiB", path.display()),
+        "a log has one request on each line; look for a quote that is never closed",
+    )
+}
