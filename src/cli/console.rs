@@ -6,7 +6,7 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::report::format::plain;
-use crate::{Error, Result};
+use crate::{Error, Model, Result};
 
 /// The columns to fill: the terminal's, up to what reads well.
 pub fn width() -> usize {
@@ -40,6 +40,12 @@ pub fn warn(warning: &str) {
 
 pub fn note(note: &str) {
     complain(&wrap(&format!("note: {note}"), "  ", io::stderr().is_terminal()));
+}
+
+/// Says what a model assumes about its logs, and what looks wrong in it.
+pub fn advise(model: &Model) {
+    model.notes().iter().for_each(|text| note(text));
+    model.warnings().iter().for_each(|warning| warn(warning));
 }
 
 pub fn error(error: &Error) {

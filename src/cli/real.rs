@@ -54,7 +54,8 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     let trial = Trial::prepare(&document, policies, options)?;
     let mut output = args.common.output(model.name(), "real")?;
     let host_warning = trial.warning();
-    model.warnings().iter().chain(&host_warning).for_each(|warning| console::warn(warning));
+    console::advise(&model);
+    host_warning.iter().for_each(|warning| console::warn(warning));
 
     let predicted = super::run::simulate(&model, args.runs, options.keep)?;
     let real = measure(trial, predicted.first())?;

@@ -4,18 +4,20 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::console;
+use super::observed_args::ObservedArgs;
 use super::scenario_args::{Common, runs_parser};
+use super::sketch::Sketch;
 use crate::experiment::Replications;
 use crate::policy::Policies;
 use crate::report::format;
 use crate::report::run::{self as report, tables, verdict};
 use crate::runtime::Keep;
-use crate::{Document, Model, Result};
+use crate::{Document, Error, Model, Result};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A scenario file, or the summary.json of an earlier run
-    scenario: PathBuf,
+    /// A scenario file, or the summary.json of an earlier run. Or describe the work with flags
+    scenario: Option<PathBuf>,
     /// Replace the scenario's pool, as in dotnet:min_threads=200,version=8
     #[arg(long, value_name = "SPEC")]
     policy: Option<String>,
@@ -33,20 +35,36 @@ pub struct Args {
     /// Draw no charts
     #[arg(long)]
     no_charts: bool,
+    #[command(flatten)]
+    sketch: Sketch,
+    #[command(flatten)]
+    observed: ObservedArgs,
 }
 
 pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
-    let mut document = Document::load(&args.scenario)?;
+    let mut document = match &args.scenario {
+        Some(path) if args.sketch.is_empty() => Document::load(path)?,
+        Some(_) => {
+            let cause = "a scenario file cannot be combined with flags that describe a scenario";
+            return Err(Error::input(cause, "change the file with --set, as in machine.cores=4"));
+        }
+        None => args.sketch.document()?,
+    };
     args.common.apply(&mut document, args.policy.as_deref())?;
     let model = Model::new(&document, policies)?;
+    console::advise(&model);
+    let observed = args.observed.read(&model)?;
     let mut output = args.common.output(model.name(), "")?;
-    model.warnings().iter().for_each(|warning| console::warn(warning));
 
     let runs = simulate(&model, args.runs, Keep { tasks: args.tasks })?;
     report::write_tables(&mut output, "", &model, &runs)?;
-    output.json("summary.json", &report::summary_json(&model, &runs))?;
-    if !args.no_charts {
-        report::write_charts(&mut output, "", &model, &runs)?;
+    let mut summary = report::summary_json(&model, &runs);
+    summary.extend(observed.iter().map(|observed| ("observed".into(), observed.to_json(&runs))));
+    output.json("summary.json", &summary)?;
+    match &observed {
+        _ if args.no_charts => {}
+        Some(observed) => observed.write_charts(&mut output, &model, &runs)?,
+        None => report::write_charts(&mut output, "", &model, &runs)?,
     }
     output.commit()?;
 
@@ -54,6 +72,10 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
         tables::classic(&runs).chain([String::new()]).try_for_each(|line| console::print(&line))?;
     }
     print_summary(&model, &runs)?;
+    if let Some(observed) = &observed {
+        console::say_list(&observed.sentences(&runs))?;
+        console::print("")?;
+    }
     let main_file =
         output.folder().join(if args.no_charts { "summary.json" } else { "timeline.png" });
     console::say(&format!("Results: {} and the files beside it", main_file.display()))?;

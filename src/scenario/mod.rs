@@ -10,8 +10,8 @@ mod node;
 mod rate;
 mod settings;
 pub mod steps;
-mod variant;
 mod trace;
+mod variant;
 mod workload;
 
 pub use arrivals::{Arrivals, Pattern};

@@ -1,0 +1,20 @@
+//! `sim completions` and `sim schema`: what shells and editors need.
+
+use std::process::ExitCode;
+
+use clap::CommandFactory;
+use clap_complete::Shell;
+
+use super::{Cli, console};
+use crate::Result;
+
+pub fn completions(shell: Shell) -> Result<ExitCode> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "sim", &mut script);
+    console::print(String::from_utf8_lossy(&script).trim_end()).map(|()| ExitCode::SUCCESS)
+}
+
+pub fn schema() -> Result<ExitCode> {
+    let schema = include_str!("../../schema/scenario.schema.json");
+    console::print(schema.trim_end()).map(|()| ExitCode::SUCCESS)
+}

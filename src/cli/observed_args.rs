@@ -1,0 +1,65 @@
+//! The arguments of `sim run --observed`.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use super::console;
+use crate::logs::{DATE_ORDERS, DECIMAL_MARKS, Spelling};
+use crate::report::observed::{Observed, Reading};
+use crate::{Model, Result, Time};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Measurements")]
+pub struct ObservedArgs {
+    /// Draw these over the run: dotnet-counters CSV or JSON, or a CSV with time_s and any of
+    /// threads, running and pending
+    #[arg(long, value_name = "FILE")]
+    observed: Option<PathBuf>,
+    /// Move the measurements later, or with a minus sign earlier
+    #[arg(long, value_name = "DURATION", requires = "observed")]
+    #[arg(allow_hyphen_values = true, value_parser = signed_seconds)]
+    observed_shift: Option<f64>,
+    /// The thread count at the start, if the file holds differences (.NET 9 and 10)
+    #[arg(long, value_name = "N", requires = "observed")]
+    observed_start_threads: Option<u32>,
+    /// The queue length at the start, likewise
+    #[arg(long, value_name = "N", requires = "observed")]
+    observed_start_pending: Option<u32>,
+    /// How to read a date such as 01/02/2025
+    #[arg(long, value_name = "ORDER", requires = "observed", value_parser = either(DATE_ORDERS))]
+    observed_date_order: Option<bool>,
+    /// The decimal mark, for a number such as 1,234
+    #[arg(long, value_name = "MARK", requires = "observed", value_parser = either(DECIMAL_MARKS))]
+    observed_decimal: Option<bool>,
+}
+
+impl ObservedArgs {
+    /// Reads the file, if one is given, and tells the user how.
+    pub fn read(&self, model: &Model) -> Result<Option<Observed>> {
+        let Some(path) = &self.observed else { return Ok(None) };
+        let reading = Reading {
+            spelling: Spelling {
+                day_first: self.observed_date_order,
+                decimal_comma: self.observed_decimal,
+            },
+            shift_s: self.observed_shift.unwrap_or(0.0),
+            starts: [self.observed_start_threads, None, self.observed_start_pending],
+        };
+        let observed = Observed::read(path, &reading, model)?;
+        observed.remarks.notes.iter().for_each(|note| console::note(note));
+        observed.remarks.warnings.iter().for_each(|warning| console::warn(warning));
+        Ok(Some(observed))
+    }
+}
+
+fn signed_seconds(text: &str) -> Result<f64, String> {
+    let (sign, length) = text.strip_prefix('-').map_or((1.0, text), |length| (-1.0, length));
+    let length: Time = length.parse().map_err(|cause| format!("{cause}; write 5s or -1.5m"))?;
+    Ok(sign * length.as_secs_f64())
+}
+
+fn either(options: [(&'static str, bool); 2]) -> impl TypedValueParser<Value = bool> {
+    PossibleValuesParser::new(options.map(|(name, _)| name))
+        .map(move |given| options.contains(&(given.as_str(), true)))
+}

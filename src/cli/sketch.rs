@@ -1,0 +1,161 @@
+//! A scenario from a few flags, for `sim run` without a file and for `sim new`.
+
+use std::path::PathBuf;
+
+use clap::ArgGroup;
+
+use crate::{Document, Error, Result, Time};
+
+#[derive(clap::Args, Default, PartialEq)]
+#[command(next_help_heading = "A scenario without a file")]
+#[command(group = ArgGroup::new("arrivals").args(["rate", "burst", "users", "log"]))]
+pub struct Sketch {
+    /// The machine's cores [default: 8]
+    #[arg(long, value_name = "N")]
+    cores: Option<u32>,
+    /// Tasks arrive at random, this many a second
+    #[arg(long, value_name = "PER_SECOND")]
+    rate: Option<f64>,
+    /// This many tasks arrive at once
+    #[arg(long, value_name = "N")]
+    burst: Option<u32>,
+    /// This many users each send a task when their last one ends
+    #[arg(long, value_name = "N")]
+    users: Option<u32>,
+    /// Tasks arrive as in this log
+    #[arg(long, value_name = "FILE")]
+    log: Option<PathBuf>,
+    /// The log's format [default: csv]
+    #[arg(long, requires = "log", value_parser = ["csv", "iis", "nginx", "jmeter", "k6"])]
+    format: Option<String>,
+    /// The column of times in a csv log [default: time]
+    #[arg(long, value_name = "NAME", requires = "log")]
+    time_column: Option<String>,
+    /// Each task first computes for this long, as in 5ms
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    cpu: Option<String>,
+    /// Then it blocks its thread: Thread.Sleep, synchronous I/O
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    block: Option<String>,
+    /// Then it blocks on asynchronous work: .Result, .Wait()
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    sync_wait: Option<String>,
+    /// Then it waits without a thread: awaited I/O
+    #[arg(long = "await", value_name = "DURATION", value_parser = duration)]
+    awaits: Option<String>,
+    /// How long to run [default: 60s for --rate and --users, else until the work ends]
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    duration: Option<String>,
+}
+
+impl Sketch {
+    /// What `sim new` writes when it is told nothing.
+    pub fn starter() -> Self {
+        let (cpu, block) = (Some("2ms".to_owned()), Some("200ms".to_owned()));
+        Self { rate: Some(100.0), cpu, block, ..Self::default() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub fn document(&self) -> Result<Document> {
+        Document::parse(&self.toml(None)?, "command-line")
+    }
+
+    /// The scenario with comments. `policy` is as for `--policy`.
+    pub fn toml(&self, policy: Option<&str>) -> Result<String> {
+        let (arrivals, steps) = (self.arrivals()?, self.steps()?);
+        let endless = self.rate.is_some() || self.users.is_some();
+        let duration = match self.duration.as_deref().or(endless.then_some("60s")) {
+            Some(duration) => format!("duration = {}", quoted(duration)),
+            None => "# duration = \"60s\"".to_owned(),
+        };
+        let (cores, pool) = (self.cores.unwrap_or(8), pool(policy)?);
+        Ok(format!(
+            "\
+# `sim check` says what this scenario will do, and `sim run` simulates it.
+
+{duration} # without it, the run ends with the last task
+
+[machine]
+cores = {cores}
+
+[pool]
+{pool}
+[[workload]]
+name = \"tasks\"
+arrivals = {arrivals}
+# A duration can also be random, as in {{ dist = \"lognormal\", median = \"60ms\", p99 = \"400ms\" }}.
+steps = [
+{steps}]
+# timeout = \"5s\" # how long a caller waits
+"
+        ))
+    }
+
+    fn arrivals(&self) -> Result<String> {
+        Ok(if let Some(rate) = self.rate {
+            let rate = toml::Value::from(rate);
+            format!("{{ kind = \"poisson\", rate = {rate} }} # at random, this many a second")
+        } else if let Some(count) = self.burst {
+            format!("{{ kind = \"burst\", count = {count} }} # all at once")
+        } else if let Some(users) = self.users {
+            format!("{{ kind = \"closed\", users = {users} }} # each sends again when answered")
+        } else if let Some(log) = &self.log {
+            let file = std::path::absolute(log).map_err(|error| Error::unreadable(log, &error))?;
+            let column =
+                self.time_column.iter().map(|name| format!(", time_column = {}", quoted(name)));
+            format!(
+                "{{ kind = \"trace\", file = {}, format = {}{} }}",
+                quoted(&file.to_string_lossy()),
+                quoted(self.format.as_deref().unwrap_or("csv")),
+                column.collect::<String>()
+            )
+        } else {
+            return Err(Error::input(
+                "there is no scenario, and nothing says when tasks arrive",
+                "name a scenario file, or give --rate, --burst, --users or --log, as in \
+                 `sim run --cores 4 --rate 100 --block 200ms`",
+            ));
+        })
+    }
+
+    fn steps(&self) -> Result<String> {
+        let steps = [
+            ("cpu", &self.cpu, "computes"),
+            ("block", &self.block, "holds its thread, and the pool is not told"),
+            ("sync_wait", &self.sync_wait, "holds its thread until another runs the completion"),
+            ("await", &self.awaits, "waits without a thread"),
+        ];
+        let line = |(key, duration, meaning): (&str, &Option<String>, &str)| {
+            Some(format!("  {{ {key} = {} }}, # {meaning}\n", quoted(duration.as_ref()?)))
+        };
+        steps.into_iter().filter_map(line).reduce(|lines, line| lines + &line).ok_or_else(|| {
+            let remedy = "give --cpu, --block, --sync-wait or --await, as in --block 200ms";
+            Error::input("nothing says what a task does", remedy)
+        })
+    }
+}
+
+/// The lines of the `[pool]` table.
+fn pool(policy: Option<&str>) -> Result<String> {
+    let Some(spec) = policy else {
+        return Ok("policy = \"dotnet\"\n# min_threads = 100 # by default, the core count\n".into());
+    };
+    let mut document = Document::parse("", "command-line")?;
+    document.set_policy(spec)?;
+    let pool = toml::Table::try_from(&document.to_json()["pool"]);
+    let pool = pool
+        .map_err(|error| Error::input(format!("--policy {spec}: {error}"), "check its numbers"))?;
+    Ok(pool.iter().map(|(key, value)| format!("{key} = {value}\n")).collect())
+}
+
+fn quoted(text: &str) -> String {
+    toml::Value::from(text).to_string()
+}
+
+fn duration(text: &str) -> Result<String, String> {
+    let remedy = "write a number and a unit (us, ms, s, m or h), as in 50ms";
+    text.parse::<Time>().map(|_| text.to_owned()).map_err(|cause| format!("{cause}; {remedy}"))
+}
