@@ -211,7 +211,7 @@ mod process {
              --set workload.batch.arrivals.count={BURST_THREADS} {flags}"
         );
         let mut command = sandbox.command();
-        command.args(args(&line)).env("RAYON_NUM_THREADS", "1");
+        command.args(args(&line)).env("RAYON_NUM_THREADS", "1").env("TMPDIR", sandbox.path(""));
         command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap()
     }
 
