@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use super::tables::setting;
 use crate::Model;
 use crate::experiment::{Replications, Spread};
-use crate::metrics::{ClimbStep, Curve, Reason, Run};
+use crate::metrics::{ClimbStep, Curve, Reason, Run, Sample};
 use crate::report::chart::{
     BLUE, Colour, Figure, GREEN, GREY, INK, Marker, ORANGE, PURPLE, Panel, SKY, Series, VERMILION,
 };
-use crate::report::format::{number, seconds};
+use crate::report::format::{count, number, seconds};
 
 pub const TIME_AXIS: &str = "Time (s)";
 
@@ -46,6 +46,7 @@ pub fn timeline(model: &Model, runs: &Replications) -> Figure {
         );
         panels.push(Panel::new(label, 160, vec![dots]));
     }
+    panels.extend(outcome_rates(runs));
     Figure {
         title: model.name().to_owned(),
         subtitle: subtitle(model, runs),
@@ -105,6 +106,22 @@ pub fn band(label: &str, colour: Colour, curve: &[(f64, Spread)]) -> Series {
     Series::band(label, colour, curve.iter().map(|(time, spread)| (*time, spread.low, spread.high)))
 }
 
+/// Completed against lost tasks, if any were lost.
+fn outcome_rates(runs: &Replications) -> Option<Panel> {
+    let rate = |count: fn(&Sample) -> u64| -> Vec<(f64, f64)> {
+        let totals: Vec<_> = medians(&runs.curve(|sample| Some(count(sample) as f64))).collect();
+        let slope = |pair: &[(f64, f64)]| (pair[1].1 - pair[0].1) / (pair[1].0 - pair[0].0);
+        totals.windows(2).map(|pair| (pair[1].0, slope(pair))).collect()
+    };
+    let lost = rate(|sample| sample.lost);
+    lost.iter().find(|(_, rate)| *rate > 0.0)?;
+    let series = vec![
+        Series::thin_line("Completed", GREEN, rate(|sample| sample.completed)),
+        Series::line("Rejected, failed, timed out or cancelled", VERMILION, lost),
+    ];
+    Some(Panel::new("Tasks a second", 190, series))
+}
+
 fn subtitle(model: &Model, runs: &Replications) -> String {
     let median = |value: fn(&crate::Summary) -> Option<f64>| {
         runs.estimate(value).map(|estimate| estimate.median)
@@ -119,6 +136,9 @@ fn subtitle(model: &Model, runs: &Replications) -> String {
     facts.extend(
         median(|s| s.totals.latency_p99_s).map(|p99| format!("p99 latency {}", seconds(p99))),
     );
+    let missing = median(|s| Some((s.totals.submitted - s.totals.completed) as f64));
+    let missing = missing.filter(|tasks| *tasks > 0.0);
+    facts.extend(missing.map(|tasks| format!("{} not completed", count(tasks, "task"))));
     facts.extend(
         runs.first()
             .deadlock

@@ -117,12 +117,14 @@ fn backlog(model: &Model, run: &Run) -> Option<String> {
     };
     let cpu = mean(|sample| sample.cpu_percent.into());
     let max_threads = (model.blueprint)().rules().max_threads;
-    let cause = if cpu >= 90.0 {
-        format!("The cores were {cpu:.0}% busy meanwhile, so more threads would not help.")
+    let cause = if cpu >= 85.0 {
+        format!("The cores were {cpu:.0}% busy meanwhile, so more threads would gain little.")
     } else if longest.threads >= max_threads {
         format!("The pool was at its maximum of {}.", count(max_threads.into(), "thread"))
-    } else {
+    } else if cpu < 50.0 {
         format!("The cores were {cpu:.0}% busy meanwhile: the threads were waiting, not computing.")
+    } else {
+        format!("The cores were {cpu:.0}% busy meanwhile.")
     };
     Some(format!(
         "The queue was longer than the pool for {}, with a peak of {} at {}. {cause}",
