@@ -140,18 +140,12 @@ impl Ledger {
             0 => Time::from_nanos(1),
             _ => MERGE_WINDOW,
         };
-        let recent = self.decisions.iter().rev().take_while(|row| time - row.time < window);
-        let joins =
-            |row: &Decision| row.reason == reason && row.change.signum() * change.signum() >= 0;
-        match recent.take(16).position(joins) {
-            Some(back) => {
-                let index = self.decisions.len() - 1 - back;
-                self.decisions[index].change += change;
-                // Later rows follow, so that each row's count is the sum of the changes up to it.
-                for row in &mut self.decisions[index..] {
-                    (row.threads, row.goal) = (row.threads.saturating_add_signed(change), goal);
-                }
-            }
+        let recent = self.decisions.iter_mut().rev().take_while(|row| time - row.time < window);
+        let joins = |row: &&mut Decision| {
+            row.reason == reason && row.change.signum() * change.signum() >= 0
+        };
+        match recent.take(16).find(joins) {
+            Some(row) => (row.change, row.threads, row.goal) = (row.change + change, threads, goal),
             None => self.decisions.push(Decision { time, reason, change, threads, goal }),
         }
     }

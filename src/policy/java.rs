@@ -30,6 +30,7 @@ impl Java {
         check_min_max(settings, core_threads, max_threads)?;
         let capacity = settings.get("queue_capacity").map(|field| field.integer(0..=UNLIMITED));
         let capacity = capacity.transpose()?.filter(|capacity| *capacity < UNLIMITED);
+        let on_full = settings.or("on_full", "abort").choice(&ON_FULL)?;
         let fair = settings.or("fair", false).flag()?;
         let reachable = if capacity.is_some() { max_threads } else { core_threads.max(1) };
         if reachable < max_threads {
@@ -49,11 +50,12 @@ impl Java {
                 },
                 queue_order: settings.or("queue_order", "fifo").choice(&QUEUE_ORDERS)?,
                 producer_starts_threads: true,
+                replaces_queued: on_full == Admission::ReplaceOldest,
             },
             core_threads,
             retire_core_threads: settings.or("retire_min_threads", false).flag()?,
             queue_capacity: capacity.map_or(usize::MAX, |capacity| capacity as usize),
-            on_full: settings.or("on_full", "abort").choice(&ON_FULL)?,
+            on_full,
         };
         java.refuse_what_java_does(settings)?;
         Ok(java)

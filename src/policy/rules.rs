@@ -16,6 +16,8 @@ pub struct Rules {
     pub queue_order: QueueOrder,
     /// Whether a workload submits nothing while a thread starts for one of its tasks.
     pub producer_starts_threads: bool,
+    /// Whether queued items are ever dropped for newer ones, which can undo a deadlock.
+    pub replaces_queued: bool,
 }
 
 impl Rules {
@@ -27,6 +29,7 @@ impl Rules {
             wake_order: WakeOrder::Newest,
             queue_order: QueueOrder::Fifo,
             producer_starts_threads: false,
+            replaces_queued: false,
         }
     }
 }

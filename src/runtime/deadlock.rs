@@ -39,7 +39,7 @@ impl<H: Host> Runtime<'_, H> {
 
     pub(super) fn find_deadlock(&self) -> Option<Deadlock> {
         let permits_wanted = self.permits.iter().any(|permits| !permits.waiters.is_empty());
-        let all_blocked = self.pool.blocked() >= self.pool.threads() && !self.may_grow();
+        let all_blocked = self.pool.blocked() >= self.pool.active() && !self.pool_may_help();
         if self.phase == Phase::Halted || !(permits_wanted || all_blocked) {
             return None;
         }
@@ -67,8 +67,9 @@ impl<H: Host> Runtime<'_, H> {
         Some(Deadlock { began_s: began.as_secs_f64(), stuck })
     }
 
-    /// Whether the policy might yet add a thread, on a timer or when more work is offered.
-    fn may_grow(&self) -> bool {
+    /// Whether the policy might yet wake or add a thread, or drop a queued item, on a timer or when
+    /// more work is offered.
+    fn pool_may_help(&self) -> bool {
         let offers_to_come = || {
             self.sources.iter().any(|source| source.next_arrival != Time::NEVER)
                 || self.jobs.live().any(|(_, job)| {
@@ -82,7 +83,8 @@ impl<H: Host> Runtime<'_, H> {
                     )
                 })
         };
-        self.pool.threads() < self.pool.rules.max_threads
+        let rules = &self.pool.rules;
+        (self.pool.active() < rules.max_threads || rules.replaces_queued)
             && (self.pool.timer != Time::NEVER || offers_to_come())
     }
 
@@ -129,7 +131,7 @@ impl<H: Host> Runtime<'_, H> {
             }
         });
         let targets: Vec<Node> = occupants.collect();
-        if targets.len() == self.pool.threads() as usize && !self.may_grow() {
+        if targets.len() == self.pool.active() as usize && !self.pool_may_help() {
             graph.insert(Node::FreeThread, Waiting { needed: 1, targets });
         }
         graph

@@ -180,7 +180,12 @@ fn descend<'a>(
                 .map(|(index, item)| item.name().map_or_else(|| index.to_string(), str::to_owned))
                 .collect();
             let by_name = names.iter().map(String::as_str).enumerate().filter(|(_, n)| leads(n));
-            let by_index = first.parse().ok().filter(|index| *index < items.len());
+            // A workload without a name is called by its number, counted from one.
+            let by_default_name = first
+                .strip_prefix("workload")
+                .and_then(|n| n.parse::<usize>().ok()?.checked_sub(1));
+            let by_index =
+                first.parse().ok().or(by_default_name).filter(|index| *index < items.len());
             match by_name.max_by_key(|(_, name)| name.len()).or(by_index.zip(Some(first))) {
                 Some((index, name)) => Ok((&mut items[index], name.len())),
                 None => {

@@ -26,7 +26,7 @@ fn replay(name: &str, floor: u32, max: u32) {
     let mut reader =
         csv::Reader::from_path(Path::new(env!("CARGO_MANIFEST_DIR")).join(file)).unwrap();
     let calls: Vec<Call> = reader.deserialize().map(Result::unwrap).collect();
-    assert_eq!(calls.len(), 600);
+    assert_eq!(calls.iter().filter(|call| call.call == "update").count(), 600);
     let mut defaults = Document::parse("", "defaults").unwrap();
     let mut climber = Climber::new(Constants::read(defaults.settings().unwrap()).unwrap());
     for (row, call) in calls.iter().enumerate() {

@@ -1,0 +1,189 @@
+//! Random scenarios, over every step and policy, keep the invariants.
+//!
+//! The tests are built with overflow checks and debug assertions, so a count that goes below zero
+//! or a clock that goes back fails them too.
+
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
+use threadpool_sim::{Run, Totals, simulate};
+
+use crate::support::model;
+
+/// Each pool, with the most threads that it may have.
+const POOLS: [(&str, u32); 18] = [
+    ("policy = 'dotnet', max_threads = 12", 12),
+    ("policy = 'dotnet', version = 5, max_threads = 9, idle_timeout = '300ms'", 9),
+    ("policy = 'dotnet', version = 6, min_threads = 1, max_threads = 30", 30),
+    ("policy = 'dotnet', version = 8, cooperative_blocking = false", 32767),
+    ("policy = 'dotnet', serviced = false, idle_timeout = '50ms', max_threads = 20", 20),
+    ("policy = 'java', min_threads = 2", 2),
+    (
+        "policy = 'java', min_threads = 3, queue_order = 'priority', retire_min_threads = true, idle_timeout = '90ms'",
+        3,
+    ),
+    (
+        "policy = 'java', min_threads = 0, max_threads = 6, queue_capacity = 0, idle_timeout = '0s'",
+        6,
+    ),
+    (
+        "policy = 'java', min_threads = 1, max_threads = 4, queue_capacity = 3, on_full = 'caller-runs'",
+        4,
+    ),
+    (
+        "policy = 'java', min_threads = 2, max_threads = 3, queue_capacity = 2, on_full = 'discard-oldest'",
+        3,
+    ),
+    (
+        "policy = 'tomcat', min_threads = 2, max_threads = 7, queue_capacity = 9, idle_timeout = '100ms'",
+        7,
+    ),
+    ("policy = 'forkjoin', parallelism = 2, max_spares = 3, idle_timeout = '200ms'", 5),
+    ("policy = 'tokio', max_threads = 8, idle_timeout = '80ms'", 8),
+    ("policy = 'fixed', threads = 3", 3),
+    ("policy = 'thread-per-task'", u32::MAX),
+    ("policy = 'adaptive', max_threads = 40, idle_timeout = '100ms'", 40),
+    ("policy = 'adaptive'", 32767),
+    ("policy = 'seda', max_threads = 10", 10),
+];
+
+fn one_of(options: &'static [&'static str]) -> impl Strategy<Value = &'static str> + Clone {
+    select(options)
+}
+
+fn steps() -> impl Strategy<Value = String> {
+    let activity = one_of(&["cpu", "block", "await", "sync_wait"]);
+    let duration = one_of(&[
+        "'0s'",
+        "'5us'",
+        "'20ms'",
+        "'500ms'",
+        "{ dist = 'exponential', mean = '30ms' }",
+        "{ dist = 'pareto', min = '1ms', shape = 1.2, max = '1s' }",
+    ]);
+    let timed = (activity, duration)
+        .prop_map(|(activity, duration)| format!("{{ {activity} = {duration} }}"));
+    let list = |step: BoxedStrategy<String>| {
+        prop::collection::vec(step, 1..3).prop_map(|steps| steps.join(", "))
+    };
+    let wrapper = one_of(&[
+        "fork = 2",
+        "fork = 1, wait = 'block'",
+        "fork = 3, wait = 'block', join = 'any'",
+        "fork = 2, join = 'any'",
+        "fork = 2, join = 'none'",
+        "hold = 'lock'",
+        "hold = 'db'",
+        "hold = 'db', wait = 'await'",
+        "hold = 'lock', timeout = '40ms'",
+        "hold = 'db', wait = 'await', timeout = '0s'",
+    ]);
+    let step = timed.prop_recursive(3, 8, 2, move |inner| {
+        (wrapper.clone(), list(inner))
+            .prop_map(|(wrapper, steps)| format!("{{ {wrapper}, steps = [{steps}] }}"))
+    });
+    list(step.boxed())
+}
+
+fn workload() -> impl Strategy<Value = String> {
+    let arrivals = one_of(&[
+        "kind = 'burst', count = 25, every = '700ms', times = 2",
+        "kind = 'steady', rate = 20, start = '100ms', until = '2s'",
+        "kind = 'poisson', rate = 5, changes = [{ at = '1s', rate = 60, over = '500ms' }], until = '2s'",
+        "kind = 'closed', users = 6, think = '15ms', until = '2s'",
+    ]);
+    let callers = one_of(&[
+        "",
+        "priority = 2",
+        "failure_rate = 0.3\nretry = { max = 2 }",
+        "timeout = '100ms'\nretry = { max = 2, backoff = '30ms', jitter = 1 }",
+        "timeout = '40ms'\non_timeout = 'cancel'",
+    ]);
+    (arrivals, steps(), callers).prop_map(|(arrivals, steps, callers)| {
+        format!("[[workload]]\narrivals = {{ {arrivals} }}\nsteps = [{steps}]\n{callers}\n")
+    })
+}
+
+fn scenario() -> impl Strategy<Value = (String, u32)> {
+    let top = one_of(&[
+        "",
+        "",
+        "duration = '3s'",
+        "warm_threads = 5",
+        "shutdown = { at = '1s' }",
+        "shutdown = { at = '1s', deadline = '200ms' }\nduration = '4s'",
+        "shutdown = { at = '700ms', mode = 'now' }",
+    ]);
+    let machine = one_of(&[
+        "cores = 2",
+        "cores = 4, oversubscription_cost = 0.01",
+        "cores = 1, wake_delay = '0s', thread_start = '0s'",
+    ]);
+    let background = one_of(&[
+        "",
+        "",
+        "",
+        "[[workload]]\nbackground = true\narrivals = { kind = 'steady', rate = 2, until = '9s' }\nsteps = [{ hold = 'db', steps = [{ block = '90ms' }] }]",
+    ]);
+    (top, machine, select(&POOLS[..]), prop::collection::vec(workload(), 1..3), background)
+        .prop_map(|(top, machine, (pool, max_threads), workloads, background)| {
+            let resources = "resources = { lock = { capacity = 1 }, db = { capacity = 3 } }";
+            let head = format!(
+                "sample_interval = '250ms'\n{top}\nmachine = {{ {machine} }}\npool = {{ {pool} }}"
+            );
+            (format!("{head}\n{resources}\n{}{background}", workloads.concat()), max_threads)
+        })
+}
+
+fn outcomes(totals: &Totals) -> u64 {
+    totals.completed
+        + totals.rejected
+        + totals.failed
+        + totals.timed_out
+        + totals.cancelled
+        + totals.unfinished
+}
+
+fn check(run: &Run, max_threads: u32) {
+    let summary = &run.summary;
+    assert_eq!(outcomes(&summary.totals), summary.totals.submitted);
+    assert!(summary.workloads.iter().all(|(_, totals)| outcomes(totals) == totals.submitted));
+    assert!(
+        summary.peak_threads <= max_threads
+            && summary.mean_threads <= f64::from(summary.peak_threads) + 1e-9
+    );
+    assert!(
+        run.timeline.iter().all(
+            |sample| sample.running <= sample.threads && sample.threads <= summary.peak_threads
+        )
+    );
+    assert!(run.timeline.is_sorted_by(|a, b| a.time < b.time && a.completed <= b.completed));
+    assert!(run.decisions.is_sorted_by_key(|decision| decision.time));
+    assert!(run.decisions.iter().all(|decision| decision.threads <= summary.peak_threads));
+    let added: i32 = run.decisions.iter().map(|decision| decision.change.max(0)).sum();
+    assert_eq!(added as u64, summary.threads_started);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(1500) })]
+
+    #[test]
+    fn every_task_is_accounted_for_and_a_seed_repeats((toml, max_threads) in scenario(), seed: u64) {
+        let model = model(&toml);
+        let run = simulate(&model, seed).unwrap();
+        check(&run, max_threads);
+        prop_assert_eq!(&run, &simulate(&model, seed).unwrap());
+        if !toml.contains("duration") && !run.summary.deadlocked {
+            prop_assert_eq!(run.summary.totals.unfinished, 0);
+        }
+    }
+
+    /// A run that ends at a deadlock must still be deadlocked if it is given much longer.
+    #[test]
+    fn a_deadlock_is_for_good((toml, _) in scenario(), seed: u64) {
+        if !toml.contains("duration") && !toml.contains("shutdown") && simulate(&model(&toml), seed).unwrap().summary.deadlocked {
+            let longer = simulate(&model(&format!("duration = '5m'\n{toml}")), seed).unwrap();
+            prop_assert!(longer.summary.deadlocked);
+        }
+    }
+}

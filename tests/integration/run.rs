@@ -1,0 +1,192 @@
+//! `sim run` and the files that it leaves.
+
+use std::process::Stdio;
+
+use crate::support::{Finished, Sandbox, repo};
+
+const SCENARIO: &str = "description = 'small'\n[[workload]]\nname = 'api'\n\
+    arrivals = { kind = 'poisson', rate = 90, until = '12s' }\n\
+    steps = [{ block = { dist = 'exponential', mean = '0.1 s' } }]\n";
+
+fn sandbox() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("s.toml", SCENARIO);
+    sandbox
+}
+
+fn bytes(sandbox: &Sandbox, folder: &str) -> Vec<(std::ffi::OsString, Vec<u8>)> {
+    let entries = std::fs::read_dir(sandbox.path(folder)).unwrap().map(Result::unwrap);
+    let mut files: Vec<_> =
+        entries.map(|entry| (entry.file_name(), std::fs::read(entry.path()).unwrap())).collect();
+    files.sort();
+    files
+}
+
+#[test]
+fn explains_and_charts_a_starved_pool() {
+    let sandbox = Sandbox::new();
+    let said =
+        sandbox.ok(&["run", repo("scenarios/long.toml").to_str().unwrap(), "--table", "--tasks"]);
+    assert!(said.starts_with("Time | Threads | Running | Pending\n   0 |       0 |"), "{said}");
+    assert!(
+        said.contains("The pool starved for 10") && said.contains("All 200 tasks completed"),
+        "{said}"
+    );
+    assert!(
+        sandbox
+            .read("results/long/timeline.csv")
+            .starts_with("time_s,threads,running,pending,completed")
+    );
+    assert!(sandbox.read("results/long/decisions.csv").contains(",starvation,1,21,21\n"));
+    assert_eq!(sandbox.read("results/long/tasks.csv").lines().count(), 1 + 200);
+    let svg = sandbox.read("results/long/timeline.svg");
+    assert!(
+        ["Threads", "Running", "Pending", "Starvation", "Retirement"]
+            .iter()
+            .all(|word| svg.contains(word))
+    );
+    assert!(
+        std::fs::read(sandbox.path("results/long/timeline.png")).unwrap().starts_with(b"\x89PNG")
+    );
+}
+
+#[test]
+fn the_same_seed_gives_the_same_bytes_on_any_number_of_threads() {
+    let sandbox = sandbox();
+    for threads in ["1", "3"] {
+        let mut command = sandbox.command();
+        command
+            .args(["run", "s.toml", "--runs", "5", "--tasks", "--out", threads])
+            .env("RAYON_NUM_THREADS", threads);
+        assert!(command.output().unwrap().status.success());
+    }
+    assert!(bytes(&sandbox, "1") == bytes(&sandbox, "3"));
+    assert!(sandbox.path("1/hill-climbing.png").exists());
+    sandbox.ok(&["run", "s.toml", "--runs", "5", "--seed", "9", "--no-charts", "--out", "9"]);
+    assert_ne!(sandbox.read("1/timeline.csv"), sandbox.read("9/timeline.csv"));
+}
+
+#[test]
+fn several_runs_give_medians_and_intervals() {
+    let sandbox = sandbox();
+    let submitted = |args: &[&str]| {
+        sandbox.ok(&[&["run", "s.toml", "--no-charts", "--out", "o"], args].concat());
+        sandbox.json("o/summary.json")["submitted"].as_f64().unwrap()
+    };
+    let mut single = ["1", "2", "3"].map(|seed| submitted(&["--seed", seed]));
+    single.sort_by(f64::total_cmp);
+    assert_eq!(submitted(&["--runs", "3"]), single[1]);
+    let interval = &sandbox.json("o/summary.json")["intervals"]["submitted"];
+    let mean = single.iter().sum::<f64>() / 3.0;
+    assert!(interval["low"].as_f64().unwrap() < mean && mean < interval["high"].as_f64().unwrap());
+    assert!(sandbox.read("o/timeline.csv").contains("threads_low,threads_high"));
+}
+
+#[test]
+fn a_summary_is_enough_to_repeat_its_run() {
+    let sandbox = sandbox();
+    for policy in [
+        "dotnet",
+        "java",
+        "tomcat",
+        "forkjoin",
+        "tokio",
+        "fixed",
+        "thread-per-task",
+        "adaptive",
+        "seda",
+    ] {
+        let options = ["--policy", policy, "--seed", "7", "--set", "workload.api.arrivals.rate=50"];
+        sandbox.ok(&[&["run", "s.toml", "--no-charts", "--out", "first"], &options[..]].concat());
+        sandbox.ok(&["run", "first/summary.json", "--no-charts", "--out", "again"]);
+        assert!(bytes(&sandbox, "first") == bytes(&sandbox, "again"), "{policy}");
+    }
+    let scenario = &sandbox.json("first/summary.json")["scenario"];
+    assert_eq!((&scenario["seed"], &scenario["machine"]["cores"]), (&7.into(), &8.into()));
+}
+
+#[test]
+fn a_file_saved_on_windows_reads_like_a_clean_one() {
+    let sandbox = sandbox();
+    sandbox.ok(&["run", "s.toml", "--no-charts", "--out", "clean"]);
+    let text = format!("\u{feff}{}", SCENARIO.replace('\n', "\r\n"));
+    for saved in
+        [text.clone().into_bytes(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()]
+    {
+        sandbox.write("s.toml", saved);
+        sandbox.ok(&["run", "s.toml", "--no-charts", "--out", "saved"]);
+        assert!(bytes(&sandbox, "clean") == bytes(&sandbox, "saved"));
+    }
+}
+
+#[test]
+fn charts_survive_an_empty_or_flat_run() {
+    let sandbox = sandbox();
+    for arrivals in ["{ kind = 'burst', count = 0 }", "{ kind = 'burst', count = 1 }"] {
+        for duration in ["duration = '9s'", ""] {
+            sandbox.write("s.toml", format!("{duration}\npool.policy = 'fixed'\n[[workload]]\narrivals = {arrivals}\nsteps = [{{ block = '0s' }}]"));
+            sandbox.ok(&["run", "s.toml", "--runs", "2", "--out", "o"]);
+            assert!(!sandbox.read("o/timeline.svg").contains("NaN"));
+            assert_eq!(
+                sandbox.json("o/summary.json")["latency_p99_s"].is_null(),
+                arrivals.contains('0')
+            );
+        }
+    }
+}
+
+#[test]
+fn users_text_stays_text() {
+    let sandbox = sandbox();
+    let sets =
+        [r#"name="../<b>&\u001b[2J""#, "description=线程池饥饿 <script>", "workload.api.name==1+1"];
+    let said = sandbox
+        .ok(&["run", "s.toml", "--tasks", "--set", sets[0], "--set", sets[1], "--set", sets[2]]);
+    assert!(!said.contains('\u{1b}'));
+    let folder = "results/__b____2J";
+    let svg = sandbox.read(&format!("{folder}/timeline.svg"));
+    assert!(svg.contains("线程池饥饿 &lt;script&gt;") && svg.contains("../&lt;b&gt;&amp;"));
+    assert!(sandbox.read(&format!("{folder}/tasks.csv")).contains("\n'=1+1,"));
+}
+
+#[test]
+fn a_failed_run_leaves_earlier_results_whole_and_a_good_one_leaves_no_stale_file() {
+    let sandbox = sandbox();
+    sandbox.ok(&["run", "s.toml", "--out", "o"]);
+    let before = sandbox.read("o/timeline.csv");
+    std::fs::create_dir(sandbox.path("o/tasks.csv")).unwrap();
+    let failed = sandbox.sim(&["run", "s.toml", "--out", "o", "--seed", "2", "--tasks"]);
+    assert!(failed.code == Some(1) && failed.stderr.contains("tasks.csv"), "{failed:?}");
+    assert_eq!(sandbox.read("o/timeline.csv"), before);
+
+    sandbox.ok(&["run", "s.toml", "--out", "o", "--policy", "tokio"]);
+    assert!(!sandbox.path("o/hill-climbing.png").exists());
+}
+
+#[test]
+fn warns_when_unfinished_work_flatters_the_latencies() {
+    let finished = sandbox().sim(&[
+        "run",
+        "s.toml",
+        "--no-charts",
+        "--policy",
+        "fixed:threads=2",
+        "--set",
+        "duration=9s",
+    ]);
+    assert!(
+        finished.code == Some(0) && finished.stderr.contains("look better than they are"),
+        "{finished:?}"
+    );
+}
+
+#[test]
+fn a_closed_pipe_is_no_error() {
+    let sandbox = sandbox();
+    let mut command = sandbox.command();
+    command.args(["run", "s.toml", "--no-charts", "--table", "--set", "sample_interval=1ms"]);
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    drop(child.stdout.take());
+    let Finished { code, stderr, .. } = child.wait_with_output().unwrap().into();
+    assert_eq!((code, stderr.as_str()), (Some(0), ""));
+}
