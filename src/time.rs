@@ -70,7 +70,7 @@ impl Time {
     /// This length multiplied by `factor`.
     #[must_use]
     pub fn scaled(self, factor: f64) -> Self {
-        Self::from_nanos_f64(self.0 as f64 * factor)
+        Self::from_nanos_f64(self.0.min(i64::MAX as u64) as i64 as f64 * factor)
     }
 
     pub(crate) fn times(self, count: u64) -> Self {

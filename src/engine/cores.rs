@@ -52,12 +52,11 @@ impl Cores {
     }
 
     /// Ends the work that finishes at [`Cores::next_finish`].
-    pub fn finish_next(&mut self) -> Option<(Time, Event)> {
-        let (finish, event) = self.finishes.pop()?;
-        let now = self.next_finish;
-        self.virtual_now = self.virtual_now.max(finish);
-        self.set_computing(now, self.computing - 1);
-        Some((now, event))
+    pub fn finish_next(&mut self) -> Event {
+        self.virtual_now = self.virtual_now.max(self.finishes.next_time());
+        let event = self.finishes.pop();
+        self.set_computing(self.next_finish, self.computing - 1);
+        event
     }
 
     fn set_computing(&mut self, now: Time, computing: u32) {

@@ -33,12 +33,13 @@ impl<'m> SimulatedHost<'m> {
     pub fn next_event(&mut self) -> Option<(Time, Event)> {
         loop {
             let (timer, other) = (self.timers.next_time(), self.events.next_time());
-            if self.cores.next_finish() <= timer.min(other) {
-                return self.cores.finish_next();
+            let cpu = self.cores.next_finish();
+            if cpu <= timer.min(other) {
+                return (cpu != Time::NEVER).then(|| (cpu, self.cores.finish_next()));
             } else if other < timer {
-                return self.events.pop();
-            } else if let Some(expired) = self.timers.expire() {
-                return Some(expired);
+                return Some((other, self.events.pop()));
+            } else if let Some(event) = self.timers.expire() {
+                return Some((timer, event));
             }
         }
     }

@@ -65,8 +65,8 @@ impl Timers {
 
     /// Ends the next wait, unless a stall puts it off.
     #[inline]
-    pub fn expire(&mut self) -> Option<(Time, Event)> {
-        let (time, event) = self.due.pop()?;
+    pub fn expire(&mut self) -> Option<Event> {
+        let (time, event) = (self.due.next_time(), self.due.pop());
         if time > self.stall.end {
             self.plan_stall(time);
         }
@@ -74,7 +74,7 @@ impl Timers {
             self.due.push(self.stall.end, event);
             return None;
         }
-        Some((time, event))
+        Some(event)
     }
 
     /// Stalls have no memory, so the next can be drawn afresh however long nobody has looked.
