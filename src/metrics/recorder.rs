@@ -71,7 +71,7 @@ impl<'a> Recorder<'a> {
     }
 
     /// A task has its final outcome. Every submitted task gets exactly one.
-    #[inline]
+    #[inline(always)]
     pub fn ended(&mut self, task: TaskRecord) {
         if self.scenario.workloads[task.workload].background {
             return;

@@ -6,7 +6,7 @@ use super::jobs::{Job, JobId, NONE, State};
 use super::{Event, Host, Model, Phase, Runtime};
 use crate::metrics::{Outcome, TaskRecord};
 use crate::policy::QueueOrder;
-use crate::scenario::{Pattern, Workload};
+use crate::scenario::{Distribution, Pattern, Workload};
 use crate::workload::{Key, Op, Program, Schedule};
 use crate::{Time, limits};
 
@@ -73,26 +73,29 @@ impl<H: Host> Runtime<'_, H> {
     }
 
     /// Submits all the workload's tasks that are due at one instant.
-    #[inline]
+    #[inline(always)]
     pub(super) fn on_arrival(&mut self, workload: usize) {
         let due = self.sources[workload].next_arrival;
-        while self.sources[workload].next_arrival == due && !self.over {
+        let mut next = due;
+        while next == due && !self.over {
             let source = &mut self.sources[workload];
             let key = source.key.task(source.arrived.into());
             let job = Job::new(workload, source.arrived, key, due, State::Thinking);
             source.arrived = source.arrived.wrapping_add(1);
-            source.next_arrival = source.schedule.next().unwrap_or(Time::NEVER);
+            next = source.schedule.next().unwrap_or(Time::NEVER);
+            source.next_arrival = next;
             let job = self.add_job(job);
             self.begin_attempt(job);
         }
-        let source = &self.sources[workload];
-        match source.next_arrival {
-            Time::NEVER => self.foreground_sources -= u32::from(!source.workload.background),
+        match next {
+            Time::NEVER => {
+                self.foreground_sources -= u32::from(!self.sources[workload].workload.background)
+            }
             next => self.host.schedule(next, Event::Arrival(workload as u32)),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn begin_attempt(&mut self, id: JobId) {
         let job = &mut self.jobs[id];
         let workload = job.workload();
@@ -114,6 +117,7 @@ impl<H: Host> Runtime<'_, H> {
         }
     }
 
+    #[inline(never)]
     pub(super) fn on_caller_timeout(&mut self, workload: usize) {
         let cancels =
             self.sources[workload].workload.timeout.is_some_and(|timeout| timeout.cancels);
@@ -131,7 +135,7 @@ impl<H: Host> Runtime<'_, H> {
     }
 
     /// Tells the caller how an attempt ended, unless they have stopped listening.
-    #[inline]
+    #[inline(always)]
     pub(super) fn answer(&mut self, id: JobId, outcome: Outcome) {
         if std::mem::replace(&mut self.jobs[id].answered, true) {
             return;
@@ -157,10 +161,11 @@ impl<H: Host> Runtime<'_, H> {
         self.jobs.abandon_all();
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn add_job(&mut self, job: Job) -> JobId {
-        self.foreground_jobs += u32::from(!self.sources[job.workload()].workload.background);
-        let id = self.jobs.insert(job);
+        let in_foreground = !self.sources[job.workload()].workload.background;
+        self.foreground_jobs += u32::from(in_foreground);
+        let id = self.jobs.insert(Job { in_foreground, ..job });
         if id == limits::LIVE_TASKS {
             self.fail_for_live_tasks();
         }
@@ -176,6 +181,7 @@ impl<H: Host> Runtime<'_, H> {
     }
 
     /// Plans another attempt, if the caller has one left.
+    #[inline(never)]
     fn retry(&mut self, id: JobId, outcome: Outcome) -> bool {
         let job = self.jobs[id];
         let retry = self.sources[job.workload()].workload.retry;
@@ -198,7 +204,8 @@ impl<H: Host> Runtime<'_, H> {
     }
 
     /// Plans a closed user's next task.
-    fn come_back(&mut self, id: JobId, think: &crate::scenario::Distribution, outcome: Outcome) {
+    #[inline(never)]
+    fn come_back(&mut self, id: JobId, think: &Distribution, outcome: Outcome) {
         let (workload, user) = (self.jobs[id].workload(), self.jobs[id].number);
         let source = &self.sources[workload];
         let think = source.key.turn(user, source.turns[user as usize] - 1).think(think);

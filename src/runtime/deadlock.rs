@@ -55,7 +55,7 @@ impl<H: Host> Runtime<'_, H> {
         for (_, job) in self.jobs.live().filter(is_stuck) {
             groups.entry((job.workload, job.position, job.state)).or_insert((job, 0)).1 += 1;
         }
-        groups.values().find(|(job, _)| !self.sources[job.workload()].workload.background)?;
+        groups.values().find(|(job, _)| job.in_foreground)?;
         let waiting_since = |node: &Node| match node {
             Node::Job(id) => Some(self.jobs[*id].since),
             _ => None,

@@ -55,6 +55,7 @@ pub struct Job {
     pub workload: u8,
     pub earlier_attempts: u8,
     pub state: State,
+    pub in_foreground: bool,
     /// Its caller has an outcome for this attempt, and waits for it no more.
     pub answered: bool,
     /// It and its descendants skip their remaining steps.
@@ -82,6 +83,7 @@ impl Job {
             workload: workload as u8,
             earlier_attempts: 0,
             state,
+            in_foreground: true,
             answered: false,
             cancelled: false,
             failed: false,
@@ -94,33 +96,41 @@ impl Job {
     }
 }
 
-#[derive(Default)]
 pub struct Jobs {
     slots: Vec<Job>,
-    free: Vec<JobId>,
+    /// The first free slot. Each names the next as its `parent`.
+    free: JobId,
+}
+
+impl Default for Jobs {
+    fn default() -> Self {
+        Self { slots: Vec::new(), free: NONE }
+    }
 }
 
 impl Jobs {
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, job: Job) -> JobId {
-        let Some(id) = self.free.pop() else {
+        let id = self.free;
+        let Some(slot) = self.slots.get_mut(id as usize) else {
             self.slots.push(job);
             return self.slots.len() as JobId - 1;
         };
-        self[id] = Job { generation: self[id].generation.wrapping_add(1), ..job };
+        self.free = slot.parent;
+        *slot = Job { generation: slot.generation.wrapping_add(1), ..job };
         id
     }
 
     #[inline]
     pub fn remove(&mut self, id: JobId) {
-        self[id].state = State::Free;
-        self.free.push(id);
+        let slot = &mut self.slots[id as usize];
+        (slot.state, slot.parent) = (State::Free, std::mem::replace(&mut self.free, id));
     }
 
     /// Frees every job. Their slots are not reused, as events may still name them.
     pub fn abandon_all(&mut self) {
         self.slots.iter_mut().for_each(|job| job.state = State::Free);
-        self.free.clear();
+        self.free = NONE;
     }
 
     /// The most jobs that have been live at once.

@@ -247,6 +247,7 @@ impl<'m, H: Host> Runtime<'m, H> {
         (self.running, self.foreground_jobs) = (0, 0);
     }
 
+    #[inline(never)]
     fn carry_out_orders(&mut self) {
         let now = self.pool.now;
         for order in self.pool.orders.drain(..) {

@@ -8,7 +8,7 @@ use crate::policy::{Admission, Item, Order, QueueOrder, WorkerId};
 
 impl<H: Host> Runtime<'_, H> {
     /// Offers a new attempt, through its workload's producer.
-    #[inline]
+    #[inline(always)]
     pub(super) fn offer_task(&mut self, id: JobId) {
         if self.phase != Phase::Open {
             return self.refuse(Item::Run(id));
@@ -21,6 +21,7 @@ impl<H: Host> Runtime<'_, H> {
     }
 
     /// Lets a producer that was busy with `worker` catch up.
+    #[inline(never)]
     pub(super) fn release_producer(&mut self, workload: usize) {
         let mut backlog = self.sources[workload].backlog.take().unwrap_or_default();
         while let Some(id) = backlog.pop_front() {
@@ -33,6 +34,7 @@ impl<H: Host> Runtime<'_, H> {
     }
 
     /// Offers the rest of a task, a child or a completion. `from` is the offering worker, if any.
+    #[inline(never)]
     pub(super) fn offer_part(&mut self, item: Item, from: WorkerId) {
         let (Item::Run(id) | Item::Completion(id)) = item;
         self.jobs[id].state = State::Queued;
@@ -40,16 +42,17 @@ impl<H: Host> Runtime<'_, H> {
     }
 
     /// Returns the thread that a producer would have to wait for, if any.
-    #[inline]
+    #[inline(always)]
     fn offer(&mut self, item: Item, workload: usize, from: WorkerId) -> Option<WorkerId> {
         let admission = self.policy.admit(&mut self.pool);
-        if admission != Admission::Queue {
+        if !matches!(admission, Admission::Queue) {
             return self.offer_specially(admission, item, workload, from);
         }
         self.enqueue(item, workload, from);
         None
     }
 
+    #[inline(never)]
     fn offer_specially(
         &mut self,
         admission: Admission,
@@ -88,9 +91,9 @@ impl<H: Host> Runtime<'_, H> {
         taker.filter(|_| waited_for)
     }
 
-    #[inline]
+    #[inline(always)]
     fn enqueue(&mut self, item: Item, workload: usize, from: WorkerId) {
-        let from_pool = self.workers.get(from as usize).is_some_and(|worker| worker.in_pool);
+        let from_pool = from != NONE && self.workers[from as usize].in_pool;
         if from_pool && self.pool.rules.queue_order == QueueOrder::WorkStealing {
             self.pool.queues.push_local(item, from);
         } else {
@@ -100,6 +103,7 @@ impl<H: Host> Runtime<'_, H> {
     }
 
     /// Drops an item that the pool will not run. Its whole task is rejected with it.
+    #[inline(never)]
     fn refuse(&mut self, item: Item) {
         let (Item::Run(id) | Item::Completion(id)) = item;
         self.reject_task(id);

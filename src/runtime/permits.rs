@@ -22,6 +22,7 @@ impl Permits {
 }
 
 impl<H: Host> Runtime<'_, H> {
+    #[inline(never)]
     pub(super) fn acquire(
         &mut self,
         worker: WorkerId,
@@ -44,6 +45,7 @@ impl<H: Host> Runtime<'_, H> {
         Some(self.begin_wait(worker, id, State::WaitingForPermit, wait))
     }
 
+    #[inline(never)]
     pub(super) fn release(&mut self, worker: WorkerId, resource: usize) {
         let permits = &mut self.permits[resource];
         match permits.waiters.pop_front() {
@@ -53,6 +55,7 @@ impl<H: Host> Runtime<'_, H> {
     }
 
     /// The event may be stale, so it counts only if the job's present wait has run out.
+    #[inline(never)]
     pub(super) fn on_permit_timeout(&mut self, id: JobId) {
         let job = &mut self.jobs[id];
         if job.state == State::WaitingForPermit

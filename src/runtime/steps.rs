@@ -18,15 +18,15 @@ pub enum Progress {
 
 impl<H: Host> Runtime<'_, H> {
     /// A cancelled or failed job passes through here too: it skips every op but the releases.
-    #[inline]
+    #[inline(always)]
     pub(super) fn run_job(&mut self, worker: WorkerId, mut id: JobId) -> Progress {
         loop {
-            let job = &self.jobs[id];
-            let (position, ops) = (job.position, self.sources[job.workload()].ops);
+            let job = &mut self.jobs[id];
+            let op = &self.sources[job.workload()].ops[job.position as usize];
+            job.position += 1;
             let skipping =
                 job.failed || job.cancelled || job.parent != NONE && self.is_cancelled(id);
-            self.jobs[id].position += 1;
-            let progress = match ops[position as usize] {
+            let progress = match *op {
                 Op::End => match self.end_job(id) {
                     Some(parent) => {
                         id = parent;
@@ -58,6 +58,7 @@ impl<H: Host> Runtime<'_, H> {
     }
 
     /// Runs a cancelled job to its end, which needs no thread.
+    #[inline(never)]
     pub(super) fn unwind(&mut self, id: JobId) {
         self.run_job(NONE, id);
     }
@@ -68,6 +69,7 @@ impl<H: Host> Runtime<'_, H> {
     }
 
     /// Makes a job wait for something other than time, with or without its thread.
+    #[inline(never)]
     pub(super) fn begin_wait(
         &mut self,
         worker: WorkerId,
@@ -108,13 +110,13 @@ impl<H: Host> Runtime<'_, H> {
     }
 
     /// Frees a job that has ended, once its children have, and likewise its ancestors.
-    #[inline]
+    #[inline(always)]
     pub(super) fn retire_job(&mut self, mut id: JobId) {
         self.jobs[id].state = State::Ended;
         while self.jobs[id].state == State::Ended && self.jobs[id].live_children == 0 {
             let job = &self.jobs[id];
             let parent = job.parent;
-            self.foreground_jobs -= u32::from(!self.sources[job.workload()].workload.background);
+            self.foreground_jobs -= u32::from(job.in_foreground);
             self.jobs.remove(id);
             if parent == NONE {
                 return;
@@ -124,11 +126,13 @@ impl<H: Host> Runtime<'_, H> {
         }
     }
 
+    #[inline(never)]
     fn is_cancelled(&self, id: JobId) -> bool {
         self.jobs.lineage(id).any(|id| self.jobs[id].cancelled)
     }
 
     /// Asks the policy, and rejects the task if it says no.
+    #[inline(never)]
     fn may_block(&mut self, worker: WorkerId, id: JobId) -> bool {
         let allowed = !self.workers[worker as usize].in_pool || self.policy.may_block(&self.pool);
         if !allowed {
@@ -137,7 +141,7 @@ impl<H: Host> Runtime<'_, H> {
         allowed
     }
 
-    #[inline]
+    #[inline(always)]
     fn begin_timed(
         &mut self,
         worker: WorkerId,
@@ -168,6 +172,7 @@ impl<H: Host> Runtime<'_, H> {
         Some(self.begin_wait(worker, id, state, wait))
     }
 
+    #[inline(never)]
     fn fork(
         &mut self,
         worker: WorkerId,
@@ -198,7 +203,7 @@ impl<H: Host> Runtime<'_, H> {
     }
 
     /// Returns the parent if it goes on in this thread.
-    #[inline]
+    #[inline(always)]
     fn end_job(&mut self, id: JobId) -> Option<JobId> {
         let job = &self.jobs[id];
         let continued = if job.parent == NONE {
@@ -213,6 +218,7 @@ impl<H: Host> Runtime<'_, H> {
         continued
     }
 
+    #[inline(never)]
     fn join(&mut self, child: JobId) -> Option<JobId> {
         let Job { parent: id, position, failed, .. } = self.jobs[child];
         let parent = &mut self.jobs[id];

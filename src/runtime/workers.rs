@@ -23,6 +23,17 @@ pub enum Doing {
     BlockedOpenly(JobId),
 }
 
+/// The stages that a running thread goes round.
+#[derive(Clone, Copy)]
+enum Turn {
+    Look(Next),
+    Begin(Item),
+    Run(JobId),
+    EndItem,
+    /// Nothing more happens until the thread resumes.
+    Wait,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Worker {
     pub doing: Doing,
@@ -58,22 +69,30 @@ impl<H: Host> Runtime<'_, H> {
         &mut self.workers[id as usize]
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn on_resume(&mut self, id: WorkerId) {
         self.pool.current = id;
-        let mut job = match std::mem::replace(&mut self.worker(id).doing, Doing::Nothing) {
-            Doing::Blocked(job) => job,
-            Doing::Computing(job) => {
-                self.pool.cpu.stop(self.pool.now);
-                job
+        let mut turn = self.resume(id);
+        loop {
+            if let Turn::Look(next) = turn {
+                turn = self.next_item(id, next);
             }
-            Doing::Spinning(job) if self.jobs[job].worker == NONE => job,
-            Doing::Spinning(job) => return self.block_openly(id, job),
-            Doing::BlockedOpenly(job) => {
-                self.pool.blocked -= 1;
-                self.policy.on_unblocked(&mut self.pool);
-                job
+            if let Turn::Begin(item) = turn {
+                turn = self.begin_item(id, item);
             }
+            turn = match turn {
+                Turn::Run(job) if self.run_job(id, job) == Progress::KeepsThread => return,
+                Turn::Run(_) | Turn::EndItem => self.end_item(id),
+                _ => return,
+            };
+        }
+    }
+
+    #[inline(always)]
+    fn resume(&mut self, id: WorkerId) -> Turn {
+        match std::mem::replace(&mut self.worker(id).doing, Doing::Nothing) {
+            Doing::Nothing => Turn::Look(self.policy.on_worker_ready(&mut self.pool)),
+            Doing::BetweenItems => Turn::Look(Next::Work),
             Doing::Given(item) => {
                 let worker = &mut self.workers[id as usize];
                 if worker.in_pool
@@ -81,35 +100,35 @@ impl<H: Host> Runtime<'_, H> {
                 {
                     self.release_producer(workload.into());
                 }
-                self.begin_item(id, item)
+                Turn::Begin(item)
             }
-            doing @ (Doing::Nothing | Doing::BetweenItems) => {
-                let next = match doing {
-                    Doing::Nothing => self.policy.on_worker_ready(&mut self.pool),
-                    _ => Next::Work,
-                };
-                let Some(item) = self.next_item(id, next) else { return };
-                self.begin_item(id, item)
+            Doing::Blocked(job) => Turn::Run(job),
+            Doing::Computing(job) => {
+                self.pool.cpu.stop(self.pool.now);
+                Turn::Run(job)
             }
-        };
-        loop {
-            if job != NONE && self.run_job(id, job) == Progress::KeepsThread {
-                return;
+            Doing::Spinning(job) if self.jobs[job].worker == NONE => Turn::Run(job),
+            Doing::Spinning(job) => {
+                self.block_openly(id, job);
+                Turn::Wait
             }
-            let Some(item) = self.end_item(id) else { return };
-            job = self.begin_item(id, item);
+            Doing::BlockedOpenly(job) => {
+                self.pool.blocked -= 1;
+                self.policy.on_unblocked(&mut self.pool);
+                Turn::Run(job)
+            }
         }
     }
 
-    /// Returns the job to run, or [`NONE`] if the item is already done.
-    #[inline]
-    fn begin_item(&mut self, id: WorkerId, item: Item) -> JobId {
-        self.workers[id as usize].item_began = self.pool.now;
+    #[inline(always)]
+    fn begin_item(&mut self, id: WorkerId, item: Item) -> Turn {
+        let worker = &mut self.workers[id as usize];
+        worker.item_began = self.pool.now;
         let job_id = match item {
             Item::Run(job) => job,
             Item::Completion(job) => {
                 self.end_wait(job);
-                return NONE;
+                return Turn::EndItem;
             }
         };
         let job = &mut self.jobs[job_id];
@@ -120,44 +139,43 @@ impl<H: Host> Runtime<'_, H> {
             }
         }
         job.state = State::Running;
-        let worker = &mut self.workers[id as usize];
-        worker.in_foreground = worker.in_pool && !self.sources[job.workload()].workload.background;
+        worker.in_foreground = worker.in_pool && job.in_foreground;
         self.running += u32::from(worker.in_foreground);
-        job_id
+        Turn::Run(job_id)
     }
 
-    /// Returns the worker's next item, if it takes one at once.
-    #[inline]
-    fn end_item(&mut self, id: WorkerId) -> Option<Item> {
+    #[inline(always)]
+    fn end_item(&mut self, id: WorkerId) -> Turn {
         let worker = &mut self.workers[id as usize];
         self.running -= u32::from(std::mem::take(&mut worker.in_foreground));
         if !worker.in_pool {
             self.end_caller(id);
-            return None;
+            return Turn::Wait;
         }
         self.pool.item_began = worker.item_began;
         self.pool.finished_items += 1;
         let next = self.policy.on_item_finished(&mut self.pool);
-        if next == Next::Work && self.host.pause(self.pool.now, id) {
+        if matches!(next, Next::Work) && self.host.pause(self.pool.now, id) {
             self.workers[id as usize].doing = Doing::BetweenItems;
-            return None;
+            return Turn::Wait;
         }
-        self.next_item(id, next)
+        Turn::Look(next)
     }
 
-    #[inline]
-    fn next_item(&mut self, id: WorkerId, mut next: Next) -> Option<Item> {
-        while next == Next::Work && !self.over {
+    #[inline(always)]
+    fn next_item(&mut self, id: WorkerId, mut next: Next) -> Turn {
+        while matches!(next, Next::Work) && !self.over {
             if let Some(item) = self.pool.take(id) {
                 self.policy.on_item_taken(&mut self.pool);
-                return Some(item);
+                return Turn::Begin(item);
             }
             next = self.policy.on_queue_empty(&mut self.pool);
         }
         self.stop_worker(id, next);
-        None
+        Turn::Wait
     }
 
+    #[inline(never)]
     fn stop_worker(&mut self, id: WorkerId, how: Next) {
         self.pool.stop(id, how);
         for _ in 0..self.pool.queues.give_up_local(id, false) {

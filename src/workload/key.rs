@@ -94,7 +94,9 @@ impl Key {
 
     fn stream(self, label: u64) -> SplitMix64 {
         // Any large odd number other than SplitMix64's own increment keeps the streams apart.
-        SplitMix64::seed_from_u64(self.0.wrapping_add(label.wrapping_mul(0xD1B5_4A32_D192_ED03)))
+        SplitMix64::from_seed(
+            self.0.wrapping_add(label.wrapping_mul(0xD1B5_4A32_D192_ED03)).to_le_bytes(),
+        )
     }
 
     fn derive(self, label: u64) -> Self {

@@ -33,7 +33,7 @@ impl<'a> Schedule<'a> {
 
     /// Moves on until `gap` more arrivals are expected. A gap of one is steady traffic, and an
     /// exponential gap is Poisson traffic, however the rate changes.
-    #[inline]
+    #[inline(always)]
     fn advance(&mut self, segments: &[RateSegment], gap: f64) -> Option<Time> {
         self.segment_passed += gap;
         while self.segment_passed >= self.segment_total {
@@ -48,7 +48,7 @@ impl<'a> Schedule<'a> {
 impl Iterator for Schedule<'_> {
     type Item = Time;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Time> {
         let arrivals = self.arrivals;
         let time = match &arrivals.pattern {
