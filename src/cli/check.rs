@@ -25,6 +25,9 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     let mut document = Document::load(&args.scenario)?;
     args.common.apply(&mut document, args.policy.as_deref())?;
     let model = Model::new(&document, policies)?;
+    for variant in document.variants()? {
+        Model::new(&variant.apply(&document)?, policies)?;
+    }
     console::advise(&model);
     console::say(&check::headline(&model))?;
     console::print("")?;

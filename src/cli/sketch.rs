@@ -28,7 +28,7 @@ pub struct Sketch {
     /// The log's format [default: csv]
     #[arg(long, requires = "log", value_parser = ["csv", "iis", "nginx", "jmeter", "k6"])]
     format: Option<String>,
-    /// The column of times in a csv log [default: time]
+    /// The column of times in a csv log [default: one with a usual name, such as timestamp]
     #[arg(long, value_name = "NAME", requires = "log")]
     time_column: Option<String>,
     /// Each task first computes for this long, as in 5ms

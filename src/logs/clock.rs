@@ -8,6 +8,9 @@ use super::skipped::Flaw;
 use super::spelling::{Question, Questions};
 use crate::{Error, Result};
 
+/// The usual names of a column of times.
+pub const TIME_COLUMNS: [&str; 7] =
+    ["time_s", "timestamp", "time", "time_ms", "seconds", "datetime", "t"];
 /// Numbers of seconds from here on are taken for Unix times: 1973.
 const EPOCH_FROM: f64 = 1e8;
 /// The years 2000 to 2100, as a spreadsheet counts days.
@@ -111,6 +114,8 @@ impl fmt::Display for Instant {
 pub struct Clock {
     /// Of numbers. If the user gives none, the size of the first number tells.
     pub unit: Option<Unit>,
+    /// The zone of dates that state none, if the format has one.
+    pub usual_zone: Option<i64>,
     calendar: Calendar,
     first: Option<Instant>,
     extremes: (i64, i64),
@@ -129,7 +134,8 @@ impl Clock {
                 self.has_enough_digits = true;
                 self.lacks_dates |= written.date.is_none();
                 let local = written.date.unwrap_or(0) + written.time_of_day;
-                Some(Instant { nanos: local - written.zone.unwrap_or(0), zone: written.zone })
+                let zone = written.zone.or(self.usual_zone);
+                Some(Instant { nanos: local - zone.unwrap_or(0), zone })
             }
             None => questions.number(text).and_then(|number| self.count(number, text)),
         };

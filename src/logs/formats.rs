@@ -1,6 +1,6 @@
 //! Where each format of log keeps a request's time and duration.
 
-use super::clock::Unit;
+use super::clock::{TIME_COLUMNS, Unit};
 use super::nginx;
 use super::records::TextFile;
 use super::requests::Collector;
@@ -20,7 +20,8 @@ pub enum Format {
 /// The names of a table's columns.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Columns {
-    pub time: String,
+    /// Without it, one of [`TIME_COLUMNS`].
+    pub time: Option<String>,
     /// If the date is apart from the time of day.
     pub date: Option<String>,
     pub duration: Option<String>,
@@ -49,7 +50,7 @@ impl Format {
 
     pub(super) fn read(&self, file: TextFile<'_>, log: &mut Collector<'_>) -> Result<()> {
         let columns = |time: &str, duration: &str| Columns {
-            time: time.to_owned(),
+            time: Some(time.to_owned()),
             date: None,
             duration: Some(duration.to_owned()),
         };
@@ -73,11 +74,13 @@ impl Format {
         log: &mut Collector<'_>,
     ) -> Result<()> {
         let (path, metric) = (file.path, (*self == Self::K6).then_some("metric_name"));
-        let names = [Some(&*names.time), names.date.as_deref(), names.duration.as_deref(), metric];
-        let wanted: Vec<&[&str]> = names.iter().flatten().map(std::slice::from_ref).collect();
+        let time = names.time.as_deref().map_or(TIME_COLUMNS.to_vec(), |name| vec![name]);
+        let others = [names.date.as_deref(), names.duration.as_deref(), metric];
+        let mut wanted = vec![&time[..]];
+        wanted.extend(others.iter().flatten().map(std::slice::from_ref));
         let mut table = Table::find(file, &wanted, &self.remedy())?;
-        let columns = names.map(|name| table.column(&[name?]));
-        let [Some(time), date, duration, metric] = columns else { return Ok(()) };
+        let time = table.column(&time).unwrap_or_default();
+        let columns @ [date, duration, metric] = others.map(|name| table.column(&[name?]));
         let last_column = columns.into_iter().flatten().fold(time, usize::max);
 
         log.questions.separated_by(table.separator);
@@ -111,6 +114,7 @@ fn read_iis(file: TextFile<'_>, log: &mut Collector<'_>) -> Result<()> {
     let mut lines = file.into_lines();
     let (mut width, mut columns) = (0, [None; 3]);
     let mut header_date = String::new();
+    log.clock.usual_zone = Some(0);
     log.duration_name = "`time-taken`".to_owned();
     while lines.advance()? {
         // Files that were joined have a byte-order mark in the middle.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::clock::{Clock, Instant, Unit};
+use super::clock::{Clock, Instant, TIME_COLUMNS, Unit};
 use super::records::TextFile;
 use super::skipped::{Flaw, Skipped};
 use super::spelling::{Questions, Spelling};
@@ -23,7 +23,6 @@ const CURVES: [&[&str]; 3] = [
         "dotnet.thread_pool.queue.length",
     ],
 ];
-const TIMES: [&str; 7] = ["time_s", "time", "timestamp", "time_ms", "seconds", "datetime", "t"];
 const COUNTER_COLUMNS: [&str; 3] = ["Counter Name", "Counter Type", "Mean/Increment"];
 const REMEDY: &str = "give the CSV or JSON of `dotnet-counters collect` with the System.Runtime \
                       counters, or a CSV with `time_s` and any of `threads`, `running`, `pending`";
@@ -83,8 +82,8 @@ struct Event {
 impl Points {
     fn read_table(&mut self, file: TextFile<'_>, questions: &mut Questions) -> Result<()> {
         let values = [&CURVES.concat()[..], &COUNTER_COLUMNS[..1]].concat();
-        let mut table = Table::find(file, &[&TIMES, &values], REMEDY)?;
-        let time = table.column(&TIMES).unwrap_or_default();
+        let mut table = Table::find(file, &[&TIME_COLUMNS, &values], REMEDY)?;
+        let time = table.column(&TIME_COLUMNS).unwrap_or_default();
         let counter = COUNTER_COLUMNS.map(|name| table.column(&[name]));
         let curves = CURVES.map(|names| table.column(names));
         let last_column = counter.iter().chain(&curves).flatten().fold(time, |a, b| a.max(*b));
@@ -92,7 +91,8 @@ impl Points {
         questions.day_first.usual = counter[0].map(|_| false);
         self.clock.unit = Unit::in_name(&table.names[time]);
         while table.advance()? && !self.skipped.is_hopeless(self.kept_rows) {
-            let (mut cells, mut kind) = (curves.map(|at| at.map_or("", |at| table.cell(at))), "");
+            let (mut cells, mut kind) =
+                (curves.map(|at| at.map_or("", |at| table.cell(at))), "Metric");
             if let [Some(name), Some(kind_column), Some(value)] = counter {
                 let Some(curve) = curve_of(table.cell(name)) else { continue };
                 (cells[curve], kind) = (table.cell(value), table.cell(kind_column));
@@ -151,6 +151,9 @@ impl Points {
         questions: &mut Questions,
     ) -> Result<(), Flaw> {
         let is_difference = same_name(kind, "Rate");
+        if !is_difference && !same_name(kind, "Metric") {
+            return Err(Flaw::new("a type that is neither Metric nor Rate", kind));
+        }
         let possible = if is_difference { -1e12..1e12 } else { 0.0..1e12 };
         let mut values = [None; 3];
         for (value, cell) in values.iter_mut().zip(cells).filter(|(_, cell)| !cell.is_empty()) {

@@ -44,7 +44,7 @@ impl Skipped {
         kept == 0 && self.rows >= HOPELESS_ROWS
     }
 
-    /// The warning to give, if any. A file of which no row was `kept` is an error.
+    /// The warning to give, if any. A file of which next to nothing was `kept` is an error.
     pub fn judge(&self, path: &Path, kept: usize, what: &str, remedy: &str) -> Result<Vec<String>> {
         let reason = |(Flaw { reason, example }, line, rows): &(Flaw, u64, u64)| {
             format!("{rows} with {reason} (first on line {line}: {example:?})")
@@ -55,6 +55,10 @@ impl Skipped {
             (0, 0) => Err(Error::input(format!("{name} holds no {what}"), remedy)),
             (0, _) => Err(Error::input(
                 format!("{name} holds no {what} that can be read. Rows tried: {reasons}"),
+                remedy,
+            )),
+            _ if self.rows > 10 * kept as u64 => Err(Error::input(
+                format!("{name}: only {kept} of {all} rows can be read. The others: {reasons}"),
                 remedy,
             )),
             (_, 0) => Ok(Vec::new()),

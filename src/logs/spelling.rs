@@ -87,7 +87,7 @@ impl Spelling {
         }
         if let Some(cell) = decimal_comma.open_doubt() {
             let remedy = format!("set {} to \"comma\" or \"point\"", settings[1]);
-            return refuse(cell, "the comma marks decimals or thousands", remedy);
+            return refuse(cell, "it has decimals or thousands", remedy);
         }
         if !day_first.guessed_wrong() && !decimal_comma.guessed_wrong() {
             return Ok(result);
@@ -106,6 +106,9 @@ impl Questions {
 
     /// A finite number, with either decimal mark and perhaps with its thousands apart.
     pub fn number(&mut self, text: &str) -> Option<f64> {
+        if let Some(size) = text.strip_prefix('\u{2212}') {
+            return size.parse().ok().map(|size: u32| -f64::from(size));
+        }
         let plain = text.parse::<f64>().ok().filter(|number| number.is_finite());
         let Some(at) = text.bytes().rposition(|byte| matches!(byte, b'.' | b',')) else {
             return plain.or_else(|| ungrouped(text)?.parse().ok());
@@ -114,7 +117,10 @@ impl Questions {
         let may_group = fraction.len() == 3 && whole.len() <= 3 && is_grouped(text);
         let question = &mut self.decimal_comma;
         let groups = if may_group {
-            question.ask(text, if comma { question.usual } else { Some(false) }) != comma
+            // A point marks decimals, unless the file is of a kind that has decimal commas.
+            let usual =
+                if comma { question.usual } else { question.usual.is_none().then_some(false) };
+            question.ask(text, usual) != comma
         } else {
             plain.is_none() && whole.contains(&text[at..=at])
         };

@@ -56,10 +56,15 @@ impl Document {
                 let remedy = format!("steps may nest {} deep at most", limits::STEP_DEPTH);
                 return origin.error("the file nests too deep", remedy);
             }
-            origin.error(
-                format!("not valid TOML: {}", error.message()),
-                "text and durations need straight quotes, as in block = \"2s\"",
-            )
+            let rest = error.span().and_then(|span| text.get(span.start..)).unwrap_or_default();
+            let remedy = if text.trim_start().starts_with("```") {
+                "remove the ``` lines around the scenario"
+            } else if rest.lines().next().is_some_and(|line| line.contains('\u{a0}')) {
+                "this line has a no-break space, as web pages do: type a plain one"
+            } else {
+                "text and durations need straight quotes, as in block = \"2s\""
+            };
+            origin.error(format!("not valid TOML: {}", error.message()), remedy)
         })?;
         let table = Spanned::new(table.span(), DeValue::Table(table.into_inner()));
         let root = Node { origin: whole_file, ..Node::from_toml(&table, &locate) };

@@ -133,7 +133,7 @@ fn read_source(table: &mut Settings<'_>, folder: &Path, needs_durations: bool) -
     let format = match table.or("format", "csv").choice(&formats)? {
         Some(format) => format,
         None => Format::Csv(Columns {
-            time: table.or("time_column", "time").text()?,
+            time: table.get("time_column").map(|field| field.text()).transpose()?,
             date: table.get("date_column").map(|field| field.text()).transpose()?,
             duration: table.get("duration_column").map(|field| field.text()).transpose()?,
         }),
