@@ -189,7 +189,7 @@ fn regularity(points: &[(f64, f64)]) -> String {
     let steps = points.windows(2).map(|pair| pair[1].0 - pair[0].0);
     let mut steps: Vec<f64> = steps.filter(|step| *step > 0.0).collect();
     steps.sort_by(f64::total_cmp);
-    let gaps = steps.iter().filter(|step| **step > 1.5 * steps[steps.len() / 2]).count();
+    let gaps = steps.iter().filter(|step| **step > 1.5 * steps[(steps.len() - 1) / 2]).count();
     let repeats = points.len() - 1 - steps.len();
     let flaws = [(gaps, "gap"), (repeats, "repeated time")].into_iter().filter(|flaw| flaw.0 > 0);
     let flaws: Vec<String> = flaws.map(|(times, flaw)| count(times as f64, flaw)).collect();

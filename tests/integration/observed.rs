@@ -1,0 +1,89 @@
+//! `sim run --observed`, against a pool that has 20 threads throughout.
+
+use proptest::prelude::*;
+use serde_json::Value;
+
+use crate::logs_properties::seeded;
+use crate::support::Sandbox;
+
+const STEADY: &str = r#"
+    duration = "60s"
+    pool = { policy = "fixed", threads = 20 }
+    workload = [{ arrivals = { kind = "burst", count = 20 }, steps = [{ block = "1h" }] }]
+"#;
+const HEADER: &str = "Timestamp,Provider,Counter Name,Counter Type,Mean/Increment\r\n";
+
+fn observe(scenario: &str, file: &str, flags: &[&str]) -> Value {
+    let sandbox = Sandbox::new();
+    sandbox.write("s.toml", scenario);
+    sandbox.write("log.csv", "time\n2025-03-04T09:00:00Z\n");
+    sandbox.write("o", file);
+    let command = ["run", "s.toml", "--observed", "o", "--no-charts", "--out", "."];
+    sandbox.ok(&[&command, flags].concat());
+    sandbox.json("summary.json")["observed"].take()
+}
+
+fn counters(name: &str, kind: &str, values: &[(u32, i32)]) -> String {
+    let row =
+        |(s, value): &(u32, i32)| format!("03/04/2025 09:00:{s:02},R,{name},{kind},{value}\n");
+    HEADER.to_owned() + &values.iter().map(row).collect::<String>()
+}
+
+fn json(values: &[(u32, i32)]) -> String {
+    let event = |(second, value): &(u32, i32)| {
+        format!(
+            r#"{{ "timestamp": "2025-03-04T10:00:{second:02}.0000000+01:00", "name": "ThreadPool Thread Count", "counterType": "Metric", "value": {value} }},"#
+        )
+    };
+    format!(r#"{{ "Events": [{}"#, values.iter().map(event).collect::<String>())
+}
+
+#[test]
+fn differences_are_summed_from_the_starting_level() {
+    let name = "dotnet.thread_pool.thread.count ({thread} / 1 sec)";
+    let file = counters(name, "Rate", &[(0, 2), (1, -3), (1, 3), (5, 0)]);
+    let given = observe(STEADY, &file, &["--observed-start-threads=18", "--observed-shift=1s"]);
+    assert_eq!(given["errors"]["threads"], 3.0 / 4.0 / 20.0);
+    let assumed = observe(STEADY, &file, &[]).to_string();
+    for words in ["differences", "assumed to be 1", "1 gap and 1 repeated time"] {
+        assert!(assumed.contains(words), "{assumed}");
+    }
+}
+
+#[test]
+fn a_replay_lines_up_by_the_clock_and_can_be_shifted() {
+    let replay = STEADY.replace(r#""burst", count = 20"#, r#""trace", file = "log.csv""#);
+    let file = json(&[(7, 20)]) + r#"{ "timestamp": "2025-03"#;
+    let observed = observe(&replay, &file, &["--observed-shift", "-2s"]);
+    assert_eq!(observed["start_s"], 5.0);
+    assert!(observed["warnings"][0].as_str().unwrap().contains("cut off"));
+}
+
+#[test]
+fn a_file_without_the_pool_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("s.toml", STEADY);
+    for (file, words) in [(HEADER, "no thread counts"), ("a,b\n1,2", "no column"), ("{}", "Events")]
+    {
+        sandbox.write("o", file);
+        sandbox.refused(&["run", "s.toml", "--observed", "o"], &[words]);
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(8))]
+
+    #[test]
+    fn every_form_gives_the_error_of_its_definition(levels in prop::collection::vec(0..100, 1..50)) {
+        let values: Vec<(u32, i32)> = (0..).zip(levels.iter().copied()).collect();
+        let distance: i32 = levels.iter().map(|level| (level - 20).abs()).sum();
+        let peak = levels.iter().copied().fold(10, i32::max);
+        let expected = f64::from(distance) / levels.len() as f64 / f64::from(peak);
+        let rows: String = values.iter().rev().map(|(s, level)| format!("{s},0;{level}\n")).collect();
+        let plain = format!("Pool\n\nTime (s); Threads\n{rows}");
+        for file in [counters("ThreadPool Thread Count", "Metric", &values), json(&values), plain] {
+            let observed = observe(STEADY, &file, &["--observed-shift", "1s"]);
+            prop_assert_eq!(&observed["errors"]["threads"], expected);
+        }
+    }
+}
