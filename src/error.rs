@@ -30,6 +30,16 @@ impl Error {
         Self::Input(format!("{cause}\n  = help: {remedy}"))
     }
 
+    /// The first line, which says what is wrong without the place or the remedy.
+    pub(crate) fn cause(&self) -> String {
+        self.to_string().lines().next().unwrap_or_default().to_owned()
+    }
+
+    /// Whether the remedy is one of [`suggest`]'s, so that a name is wrong and not just a value.
+    pub(crate) fn is_unknown_name(&self) -> bool {
+        self.to_string().to_lowercase().contains("valid here: ")
+    }
+
     pub(crate) fn unreadable(path: &Path, source: &std::io::Error) -> Self {
         Self::input(
             format_args!("cannot read {}: {source}", path.display()),

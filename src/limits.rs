@@ -29,3 +29,7 @@ pub const LINE_BYTES: u64 = 1 << 20;
 pub const LOG_ROWS: usize = 50_000_000;
 /// A file given to `--observed`.
 pub const OBSERVED_BYTES: u64 = 1 << 30;
+/// Scenarios times contenders in one comparison.
+pub const COMPARED: usize = 256;
+pub const SWEEP_POINTS: usize = 100_000;
+pub const SWEEP_RUNS: u64 = 10_000_000;

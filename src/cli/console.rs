@@ -62,6 +62,12 @@ pub fn progress(length: u64, message: &'static str) -> ProgressBar {
     bar
 }
 
+/// As [`progress`], for a number of runs that is not known ahead.
+pub fn counter(message: &'static str) -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg} {spinner} {pos} runs, {elapsed}");
+    progress(0, message).with_style(style.expect("the template is valid"))
+}
+
 fn complain(text: &str) {
     // There is nowhere left to report a failure to.
     let _ = writeln!(io::stderr(), "{text}");

@@ -1,6 +1,7 @@
 //! The command line. Only this module prints.
 
 mod check;
+mod compare;
 mod console;
 mod editors;
 mod new;
@@ -9,6 +10,9 @@ mod real;
 mod run;
 mod scenario_args;
 mod sketch;
+mod sweep;
+mod target;
+mod tune;
 
 use std::process::ExitCode;
 
@@ -36,6 +40,14 @@ enum Command {
     New(Box<new::Args>),
     /// Validate a scenario and say what it will do
     Check(check::Args),
+    /// Compare policies or variants on the same work, in a report
+    Compare(compare::Args),
+    /// Run a grid over any scenario keys
+    Sweep(sweep::Args),
+    /// Join the shards of a sweep
+    Merge(sweep::MergeArgs),
+    /// Find the cheapest setting that meets a target
+    Tune(tune::Args),
     /// Run a scenario on real threads, .NET or Java, beside its prediction
     Real(real::Args),
     /// Print the JSON Schema of scenarios, for editors
@@ -62,6 +74,10 @@ fn dispatch(command: Command, policies: &Policies) -> Result<ExitCode> {
         Command::Check(args) => check::execute(&args, policies),
         Command::Schema => editors::schema(),
         Command::Completions { shell } => editors::completions(shell),
+        Command::Compare(args) => compare::execute(&args, policies),
+        Command::Sweep(args) => sweep::execute(&args, policies),
+        Command::Merge(args) => sweep::merge(&args),
+        Command::Tune(args) => tune::execute(&args, policies),
         Command::Real(args) => real::execute(&args, policies),
     }
 }

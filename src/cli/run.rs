@@ -7,6 +7,7 @@ use super::console;
 use super::observed_args::ObservedArgs;
 use super::scenario_args::{Common, runs_parser};
 use super::sketch::Sketch;
+use super::target::{self, Targets};
 use crate::experiment::Replications;
 use crate::policy::Policies;
 use crate::report::format;
@@ -36,6 +37,8 @@ pub struct Args {
     #[arg(long)]
     no_charts: bool,
     #[command(flatten)]
+    targets: Targets,
+    #[command(flatten)]
     sketch: Sketch,
     #[command(flatten)]
     observed: ObservedArgs,
@@ -53,6 +56,7 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     args.common.apply(&mut document, args.policy.as_deref())?;
     let model = Model::new(&document, policies)?;
     console::advise(&model);
+    let targets = args.targets.parse(&model)?;
     let observed = args.observed.read(&model)?;
     let mut output = args.common.output(model.name(), "")?;
 
@@ -80,7 +84,7 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
         output.folder().join(if args.no_charts { "summary.json" } else { "timeline.png" });
     console::say(&format!("Results: {} and the files beside it", main_file.display()))?;
     verdict::warnings(&runs).iter().for_each(|warning| console::warn(warning));
-    Ok(ExitCode::SUCCESS)
+    target::check(&targets, &runs)
 }
 
 /// Replicates with a progress bar.

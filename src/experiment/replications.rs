@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use crate::engine::simulate_watched;
 use crate::metrics::statistics::{Estimate, quantile};
-use crate::metrics::{Metric, Run, Sample, Summary};
+use crate::metrics::{Run, Sample, Summary};
 use crate::runtime::Keep;
 use crate::{Error, Model, Result, Time, limits};
 
@@ -59,10 +59,6 @@ impl Replications {
 
     pub fn estimate(&self, value: impl Fn(&Summary) -> Option<f64>) -> Option<Estimate> {
         Estimate::of(self.runs.iter().filter_map(|run| value(&run.summary)))
-    }
-
-    pub fn median(&self, metric: Metric) -> Option<f64> {
-        self.estimate(|summary| metric.of(summary)).map(|estimate| estimate.median)
     }
 
     pub fn deadlocked_runs(&self) -> usize {

@@ -22,6 +22,7 @@ pub fn number(value: f64) -> String {
 /// A length of time in the unit that suits it: `250 us`, `12.5 ms`, `103 s`.
 pub fn seconds(value: f64) -> String {
     match value.abs() {
+        f64::INFINITY => "∞".to_owned(),
         0.0 | 0.9995.. => format!("{} s", number(value)),
         0.000_999_5.. => format!("{} ms", number(value * 1e3)),
         _ => format!("{} us", number(value * 1e6)),
@@ -31,6 +32,11 @@ pub fn seconds(value: f64) -> String {
 /// A metric's value with its unit, or a dash if it has none.
 pub fn metric(metric: Metric, value: Option<f64>) -> String {
     value.map_or_else(|| "-".to_owned(), if metric.is_time() { seconds } else { number })
+}
+
+/// A metric's name with its unit.
+pub fn axis_title(metric: Metric) -> String {
+    metric.label() + if metric.is_time() { " (s)" } else { "" }
 }
 
 /// `1 thread`, `1,200 threads`.
@@ -47,6 +53,15 @@ pub fn plain(text: &str) -> String {
 pub fn cell(text: &str) -> String {
     let text = plain(text);
     if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text }
+}
+
+/// Users' text as one word of a POSIX shell command.
+pub fn shell_word(text: &str) -> String {
+    let is_safe = |c: char| c.is_ascii_alphanumeric() || "-_./:=,".contains(c);
+    if !text.is_empty() && text.chars().all(is_safe) {
+        return text.to_owned();
+    }
+    format!("'{}'", text.replace('\'', r"'\''"))
 }
 
 /// A number for a CSV cell, in full; empty if there is none.

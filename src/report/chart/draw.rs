@@ -1,14 +1,12 @@
 //! Lays a [`Figure`] out and draws it.
 
-use std::ops::Range;
-
-use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::picture::{Area, Drawn, LINE_HEIGHT, MARGIN, WIDTH, font, text_width, wrap};
+use super::scale::Span;
 use super::series::{Point, Shape, thin_out};
-use super::{Figure, GREY, INK, Panel, Picture, Series, axis};
+use super::{Figure, GREY, INK, Panel, Picture, Scale, Series, axis};
 use crate::Result;
 
 const Y_AXIS: i32 = 120;
@@ -20,11 +18,16 @@ const TEXT: u32 = 26;
 /// Marks closer than this many pixels would hide their curve, so some are left out.
 const MARK_SPACING: i32 = 17;
 
-type Plot<'a, 'b> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
+type Plot<'a, 'b> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<Span, Span>>;
 
 impl Figure {
     pub fn draw(&self) -> Result<Picture> {
-        let x_range = axis::horizontal(self.panels.iter().flat_map(Panel::points).map(|(x, _)| x));
+        self.draw_on(Scale::Linear)
+    }
+
+    /// Draws it with this scale on the horizontal axis.
+    pub fn draw_on(&self, scale: Scale) -> Result<Picture> {
+        let x_range = scale.horizontal(self.panels.iter().flat_map(Panel::points).map(|(x, _)| x));
         let height = self.panels.iter().map(Panel::full_height).sum::<u32>() + X_LABEL;
         Picture::draw(&self.title, &self.subtitle, height, |body| {
             let mut rest = body.clone();
@@ -77,7 +80,7 @@ impl Panel {
         self.legend_height() as u32 + self.height + TICK_LABELS
     }
 
-    fn draw(&self, area: &Area<'_>, x_range: Range<f64>) -> Drawn {
+    fn draw(&self, area: &Area<'_>, x_range: Span) -> Drawn {
         for (series, text, (x, y)) in self.legend() {
             series.draw_swatch(area, (x, y))?;
             let style = font(TEXT).color(&INK).pos(Pos::new(HPos::Left, VPos::Center));
@@ -89,7 +92,10 @@ impl Panel {
             .margin_right(MARGIN + 10)
             .x_label_area_size(TICK_LABELS)
             .y_label_area_size(Y_AXIS)
-            .build_cartesian_2d(x_range, axis::vertical(self.points().map(|(_, y)| y)))?;
+            .build_cartesian_2d(
+                x_range,
+                self.scale.vertical(self.series.iter().flat_map(Series::heights)),
+            )?;
         plot.configure_mesh()
             .max_light_lines(0)
             .bold_line_style(RGBColor(228, 228, 228))

@@ -2,10 +2,11 @@
 
 use plotters::coord::Shift;
 use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
 use resvg::{tiny_skia, usvg};
 use unicode_width::UnicodeWidthStr;
 
-use super::{GREY, INK};
+use super::{Colour, GREY, INK};
 use crate::report::format::plain;
 use crate::{Error, Result};
 
@@ -72,6 +73,22 @@ impl Picture {
 
 pub fn font(size: u32) -> FontDesc<'static> {
     ("DejaVu Sans, Verdana, sans-serif", size).into_font()
+}
+
+/// One line of at most `columns`, vertically centred on `at`.
+pub fn write(
+    area: &Area<'_>,
+    text: &str,
+    columns: usize,
+    colour: Colour,
+    side: HPos,
+    at: (i32, i32),
+) -> Drawn {
+    let style = font(25).color(&colour).pos(Pos::new(side, VPos::Center));
+    let text = plain(text);
+    let mut line: String = text.chars().take(columns).collect();
+    line.extend((line.len() < text.len()).then_some('…'));
+    area.draw_text(&line, &style, at)
 }
 
 /// About how wide `text` is in [`font`] of `size`, in pixels.

@@ -71,6 +71,12 @@ impl Series {
         Self::new(label, colour, Shape::Marks(marker), points)
     }
 
+    /// Every y, with those of a band's lower edge.
+    pub(super) fn heights(&self) -> impl Iterator<Item = f64> {
+        let lower_edge = if let Shape::Band(low) = &self.shape { &low[..] } else { &[] };
+        self.points.iter().chain(lower_edge).map(|(_, y)| *y)
+    }
+
     fn new(
         label: &str,
         colour: Colour,

@@ -1,0 +1,158 @@
+//! `sim sweep`, and `sim merge` for its shards.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use super::console;
+use super::scenario_args::{Common, runs_parser};
+use crate::experiment::{self, Axis, Grid, Journal, Row, Shard, Sweep};
+use crate::metrics::Metric;
+use crate::policy::Policies;
+use crate::report::format::count;
+use crate::report::{Output, sweep as report};
+use crate::{Document, Error, Result};
+
+const MOST_ROWS_PRINTED: usize = 40;
+const MOST_FAILURES_PRINTED: usize = 10;
+const MOST_METRICS: usize = 4;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A scenario file, or the summary.json of an earlier run
+    scenario: PathBuf,
+    /// A key and its values: A,B,C, or a range such as 1..8, 50..400:50, 8..512:x2 or 1s..5s:1s
+    #[arg(long, value_name = "KEY=VALUES", required = true)]
+    vary: Vec<String>,
+    /// Run the grid on this pool instead of the scenario's. Repeat it for several
+    #[arg(long, value_name = "SPEC")]
+    policy: Vec<String>,
+    /// Seeds for each point
+    #[arg(long, value_name = "N", default_value_t = 5, value_parser = runs_parser())]
+    runs: u32,
+    /// Run only part I of N, for `sim merge` to join
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Start again instead of resuming
+    #[arg(long)]
+    fresh: bool,
+    #[command(flatten)]
+    view: View,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(clap::Args)]
+pub struct MergeArgs {
+    /// The shards' folders, or one that holds them as shard-* subfolders
+    #[arg(required = true, value_name = "DIR")]
+    folders: Vec<PathBuf>,
+    /// The folder for the results [default: the first DIR]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    view: View,
+}
+
+#[derive(clap::Args)]
+struct View {
+    /// What to chart and print, up to four times. sweep.csv has every metric
+    #[arg(long, value_name = "NAME", default_values = ["all_latency_p99", "mean_threads"])]
+    metric: Vec<String>,
+    /// Draw no chart
+    #[arg(long)]
+    no_charts: bool,
+}
+
+pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
+    args.view.metrics()?;
+    let axes = args.vary.iter().map(|text| Axis::parse(text)).collect::<Result<_>>()?;
+    let sweep = Sweep::new(pools(args)?, axes, args.runs, policies)?;
+    let grid = &sweep.grid;
+    let subfolder =
+        args.shard.map_or("sweep".to_owned(), |shard| format!("sweep/{}", shard.name()));
+    let mut output = args.common.output(&grid.name, &subfolder)?;
+    sweep.warnings.iter().for_each(|warning| console::warn(warning));
+
+    let shard = args.shard.unwrap_or(Shard::WHOLE);
+    let mut journal = Journal::open(output.folder(), grid, shard, args.fresh)?;
+    let (done, all) = (journal.points_done(), shard.points(grid).count());
+    if journal.was_outdated {
+        console::warn(
+            "starting again: the scenario, the grid or the version has changed since the earlier sweep.",
+        );
+    } else if done > 0 {
+        console::warn(&format!("resuming with {done} of {all} points done. --fresh starts again."));
+    }
+    let bar = console::progress(all.saturating_sub(done) as u64, "Sweeping");
+    let rows = journal.complete(&sweep, &|| bar.inc(1))?;
+    drop(bar);
+
+    args.view.finish(&mut output, grid, &rows)?;
+    match args.shard {
+        Some(Shard { index, count }) => {
+            console::say(&format!(
+                "This is shard {index}/{count} only: join the shards with `sim merge`."
+            ))?;
+        }
+        None => journal.remove()?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+pub fn merge(args: &MergeArgs) -> Result<ExitCode> {
+    let (grid, rows) = experiment::merge(&args.folders)?;
+    let mut output = Output::create(args.out.as_ref().unwrap_or(&args.folders[0]))?;
+    args.view.finish(&mut output, &grid, &rows)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// The scenario under each `--policy`, or else as it is written.
+fn pools(args: &Args) -> Result<Vec<(String, Document)>> {
+    let written = Document::load(&args.scenario)?;
+    let under = |spec: Option<&str>| {
+        let mut document = written.clone();
+        args.common.apply(&mut document, spec)?;
+        let json = document.to_json();
+        let name = spec.or(json["pool"]["policy"].as_str()).unwrap_or("dotnet");
+        Ok((name.to_owned(), document))
+    };
+    match &args.policy[..] {
+        [] => Ok(vec![under(None)?]),
+        specs => specs.iter().map(|spec| under(Some(spec))).collect(),
+    }
+}
+
+impl View {
+    fn metrics(&self) -> Result<Vec<Metric>> {
+        if self.metric.len() > MOST_METRICS {
+            let cause = format!("--metric is given more than {MOST_METRICS} times");
+            return Err(Error::input(cause, "leave some out: sweep.csv has every metric anyway"));
+        }
+        self.metric.iter().map(|name| Metric::named(name)).collect()
+    }
+
+    fn finish(&self, output: &mut Output, grid: &Grid, rows: &[Row]) -> Result<()> {
+        let metrics = self.metrics()?;
+        let failures =
+            || rows.iter().filter_map(|row| Some((row.point, row.cells.as_ref().err()?)));
+        for (point, cause) in failures().take(MOST_FAILURES_PRINTED) {
+            console::warn(&format!("{} failed: {cause}", grid.describe(point, 0..grid.axes.len())));
+        }
+        let failed = failures().count();
+        if failed == grid.points() {
+            return Err(Error::input("every point failed", "see the warnings above"));
+        }
+        report::write(output, grid, rows, if self.no_charts { &[] } else { &metrics })?;
+        output.commit()?;
+
+        if rows.len() <= MOST_ROWS_PRINTED {
+            console::print(&(report::table(grid, rows, &metrics, console::width()) + "\n"))?;
+        }
+        console::say(&format!(
+            "{} of {} each, of which {failed} failed. Results: {}",
+            count(rows.len() as f64, "point"),
+            count(grid.runs.into(), "run"),
+            output.folder().join("sweep.csv").display()
+        ))
+    }
+}

@@ -1,0 +1,52 @@
+//! One model on several seeds, keeping only the totals, so that memory is spent on no timeline.
+
+use rayon::prelude::*;
+
+use crate::metrics::Metric;
+use crate::{Estimate, Model, Result, Summary, simulate};
+
+/// Told of each run that ends, from any thread.
+pub type Progress<'a> = &'a (dyn Fn() + Sync);
+
+/// The totals of runs on consecutive seeds.
+pub struct Trials(pub Vec<Summary>);
+
+impl Trials {
+    /// Simulates on all cores. `runs` count from the model's seed.
+    pub fn simulate(
+        model: &Model,
+        runs: std::ops::Range<u32>,
+        progress: Progress<'_>,
+    ) -> Result<Self> {
+        let one = |run: u32| {
+            let summary = simulate(model, model.seed().wrapping_add(run.into()))?.summary;
+            progress();
+            Ok(summary)
+        };
+        // Collected in order first, so that the error is the same whatever the number of threads.
+        let results: Vec<Result<Summary>> = runs.into_par_iter().map(one).collect();
+        results.into_iter().collect::<Result<_>>().map(Self)
+    }
+
+    pub fn values(&self, metric: Metric) -> impl Iterator<Item = f64> {
+        self.0.iter().filter_map(move |summary| metric.of(summary))
+    }
+
+    pub fn estimate(&self, metric: Metric) -> Option<Estimate> {
+        Estimate::of(self.values(metric))
+    }
+
+    pub fn mean(&self, metric: Metric) -> Option<f64> {
+        self.estimate(metric).map(|estimate| estimate.mean)
+    }
+
+    pub fn deadlocked_runs(&self) -> usize {
+        self.0.iter().filter(|summary| summary.deadlocked).count()
+    }
+
+    /// Whether the latencies over all tasks are mere lower bounds in most runs.
+    pub fn cut_short(&self) -> bool {
+        let cut_short = |summary: &&Summary| summary.totals.all.is_some_and(|all| all.cut_short);
+        2 * self.0.iter().filter(cut_short).count() > self.0.len()
+    }
+}

@@ -1,0 +1,136 @@
+//! The report of a comparison. [`Report`] holds its words and tables, which the terminal, the
+//! Markdown and the HTML page then show each in its own way.
+
+mod chart;
+mod csv;
+mod html;
+mod markdown;
+mod tables;
+mod verdict;
+
+use super::Output;
+use super::format::count;
+use super::run::verdict::size_changes;
+use crate::experiment::{Comparison, Entry, Overall};
+use crate::{Model, Result};
+pub use tables::Table;
+
+const METHOD: &str = "Every contender meets the same work on the same seeds. Figures are means over \
+    the runs, ± half their 95% interval. Latency covers all tasks: a lost one (rejected, timed out \
+    or cancelled) counts as infinitely slow, and an unfinished one at its age when the run ended. \
+    ≥ marks a lower bound, where the runs ended on a backlog. A difference is clear when its \
+    interval, paired by seed, excludes zero and it is at least 1%. Deadlocks rank last, then those \
+    who complete a smaller share of their tasks; p99 latency decides the rest.";
+
+pub struct Report<'a> {
+    pub title: String,
+    /// Over all scenarios, if there are several.
+    pub verdict: Vec<String>,
+    pub overall: Option<Table>,
+    pub sections: Vec<Section<'a>>,
+    runs: String,
+    command: &'a str,
+}
+
+/// One scenario.
+pub struct Section<'a> {
+    pub name: &'a str,
+    description: &'a str,
+    pub verdict: Vec<String>,
+    pub results: Table,
+    differences: Table,
+    pools: Vec<PoolStory<'a>>,
+    comparison: &'a Comparison,
+}
+
+struct PoolStory<'a> {
+    name: &'a str,
+    settings: String,
+    /// Why it changed size, on the first seed.
+    growth: Vec<String>,
+}
+
+impl<'a> Report<'a> {
+    /// `command` reproduces it.
+    pub fn new(comparisons: &'a [Comparison], command: &'a str) -> Self {
+        let overall = Overall::of(comparisons);
+        let baseline = comparisons[0].baseline();
+        Self {
+            title: match comparisons {
+                [_] => format!("{}: comparison", baseline.model.name()),
+                many => format!("Comparison on {} scenarios", many.len()),
+            },
+            verdict: overall.iter().map(verdict::overall).collect(),
+            overall: (!overall.is_empty()).then(|| tables::overall(&overall)),
+            sections: comparisons.iter().map(Section::new).collect(),
+            runs: count(baseline.trials.0.len() as f64, "run"),
+            command,
+        }
+    }
+
+    pub fn write(&self, output: &mut Output) -> Result<()> {
+        csv::write(output, self)?;
+        output.picture("compare", &chart::bars(self).draw()?)?;
+        output.write("report.md", |file| markdown::write(file, self))?;
+        output.write("report.html", |file| html::write(file, self))
+    }
+
+    /// The same name has the same colour in every scenario.
+    fn colour(&self, entry: &Entry) -> super::chart::Colour {
+        let mut names: Vec<&str> = Vec::new();
+        for pool in self.sections.iter().flat_map(|section| &section.pools) {
+            if !names.contains(&pool.name) {
+                names.push(pool.name);
+            }
+        }
+        super::chart::nth_colour(names.iter().take_while(|name| **name != entry.name).count())
+    }
+}
+
+impl<'a> Section<'a> {
+    fn new(comparison: &'a Comparison) -> Self {
+        let baseline = &comparison.baseline().model;
+        let story = |entry: &'a Entry| PoolStory {
+            name: &entry.name,
+            settings: settings(&entry.model, baseline),
+            growth: size_changes(&entry.example),
+        };
+        Self {
+            name: baseline.name(),
+            description: &baseline.scenario.description,
+            verdict: verdict::sentences(comparison),
+            results: tables::results(comparison),
+            differences: tables::differences(comparison),
+            pools: comparison.entries.iter().map(story).collect(),
+            comparison,
+        }
+    }
+}
+
+/// The pool in full, as `--policy` takes it, then whatever else differs from the baseline.
+fn settings(model: &Model, baseline: &Model) -> String {
+    let pool = leaves("", &model.resolved["pool"]);
+    let pool: Vec<String> = pool.into_iter().filter(|leaf| !leaf.starts_with("policy=")).collect();
+    let spec = format!("{}:{}", model.policy_name(), pool.join(","));
+    let original = leaves("", &baseline.resolved);
+    let mut changes = leaves("", &model.resolved);
+    changes.retain(|leaf| !leaf.starts_with("pool.") && !original.contains(leaf));
+    changes.insert(0, spec.trim_end_matches(':').to_owned());
+    changes.join("; ")
+}
+
+/// Each value below `value` as `KEY=VALUE`, with the keys that `--set` takes.
+fn leaves(path: &str, value: &serde_json::Value) -> Vec<String> {
+    use serde_json::Value;
+    let below = |key: &str, value| leaves(format!("{path}.{key}").trim_start_matches('.'), value);
+    match value {
+        Value::Object(table) => table.iter().flat_map(|(key, value)| below(key, value)).collect(),
+        Value::Array(items) => (items.iter().enumerate())
+            .flat_map(|(index, item)| {
+                below(item["name"].as_str().unwrap_or(&index.to_string()), item)
+            })
+            .collect(),
+        Value::String(text) => vec![format!("{path}={text}")],
+        other => vec![format!("{path}={other}")],
+    }
+}

@@ -1,0 +1,90 @@
+//! The tables of a comparison, as text.
+
+use std::cmp::Ordering;
+
+use crate::Estimate;
+use crate::experiment::{Comparison, Entry, Overall};
+use crate::metrics::Metric;
+use crate::report::format::{self, number};
+
+/// The metrics shown, with their headings.
+pub const SHOWN: [(&str, &str); 7] = [
+    ("all_latency_p50_s", "p50 latency"),
+    ("all_latency_p99_s", "p99 latency"),
+    ("queue_wait_mean_s", "queue wait"),
+    ("goodput_per_s", "goodput a second"),
+    ("incomplete_percent", "% not completed"),
+    ("peak_threads", "peak threads"),
+    ("thread_seconds", "thread-seconds"),
+];
+
+pub struct Table {
+    pub header: Vec<&'static str>,
+    pub rows: Vec<Vec<String>>,
+}
+
+/// From the best down.
+pub fn results(comparison: &Comparison) -> Table {
+    let mut ranked: Vec<_> = comparison.entries.iter().map(|e| (comparison.rank(e), e)).collect();
+    ranked.sort_by_key(|(rank, _)| *rank);
+    let row = |(rank, entry): (usize, &Entry)| {
+        let cells = metrics()
+            .map(|metric| mean(entry, metric) + &margin(metric, entry.trials.estimate(metric)));
+        [entry.name.clone(), rank.to_string()].into_iter().chain(cells).collect()
+    };
+    let header = ["", "rank"].into_iter().chain(SHOWN.map(|(_, heading)| heading)).collect();
+    Table { header, rows: ranked.into_iter().map(row).collect() }
+}
+
+pub fn differences(comparison: &Comparison) -> Table {
+    let row = |entry: &Entry| {
+        let cell = |metric| match entry.difference(comparison.baseline(), metric) {
+            Some(difference) if difference.is_clear => {
+                let mean = difference.estimate.mean;
+                let sign = if mean > 0.0 { "+" } else { "" };
+                let margin = margin(metric, Some(difference.estimate));
+                format!("{sign}{}{margin}", format::metric(metric, Some(mean)))
+            }
+            Some(_) => "no clear difference".to_owned(),
+            None => "-".to_owned(),
+        };
+        std::iter::once(entry.name.clone()).chain(metrics().map(cell)).collect()
+    };
+    let header = std::iter::once("").chain(SHOWN.map(|(_, heading)| heading)).collect();
+    Table { header, rows: comparison.entries[1..].iter().map(row).collect() }
+}
+
+pub fn overall(all: &[Overall<'_>]) -> Table {
+    let compared = || SHOWN.into_iter().filter(|(name, _)| *name != "incomplete_percent");
+    let row = |overall: &Overall<'_>| {
+        let counts = [Ordering::Less, Ordering::Equal, Ordering::Greater]
+            .map(|order| overall.count(order).to_string());
+        let ratios = compared().map(|(name, _)| {
+            overall.ratio(Metric::known(name)).map_or("-".to_owned(), |r| format!("×{}", number(r)))
+        });
+        std::iter::once(overall.name.to_owned()).chain(counts).chain(ratios).collect()
+    };
+    let counts = ["", "better in", "unclear in", "worse in"];
+    let header = counts.into_iter().chain(compared().map(|(_, heading)| heading)).collect();
+    Table { header, rows: all.iter().map(row).collect() }
+}
+
+/// The mean over the runs, marked if it is only a lower bound.
+pub fn mean(entry: &Entry, metric: Metric) -> String {
+    let mean = entry.trials.mean(metric);
+    let is_bound = metric.is_time() && entry.trials.cut_short() && mean.is_some_and(f64::is_finite);
+    format!("{}{}", if is_bound { "≥" } else { "" }, format::metric(metric, mean))
+}
+
+/// Left out where it is too small to show in the figure's three digits.
+fn margin(metric: Metric, estimate: Option<Estimate>) -> String {
+    let margin = estimate.and_then(|e| Some(e.high? - e.mean).filter(|m| *m > 5e-4 * e.mean.abs()));
+    margin.map_or(String::new(), |margin| {
+        let two_digits = format!("{margin:.1e}").parse().ok();
+        format!(" ±{}", format::metric(metric, two_digits))
+    })
+}
+
+fn metrics() -> impl Iterator<Item = Metric> {
+    SHOWN.into_iter().map(|(name, _)| Metric::known(name))
+}
