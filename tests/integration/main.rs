@@ -1,6 +1,7 @@
 //! The product as its users meet it: the library's public API and the `sim` binary.
 
 mod bad_input;
+mod compare;
 mod conformance;
 mod deadlocks;
 mod invariants;
@@ -15,5 +16,7 @@ mod run;
 mod schema;
 mod start;
 mod support;
+mod sweep;
 mod theory;
+mod tune;
 mod workloads;

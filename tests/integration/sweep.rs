@@ -1,0 +1,88 @@
+//! `sim sweep` and `sim merge`.
+
+use crate::compare::{BATCH, sandbox, words};
+use crate::support::{Sandbox, repo};
+
+const SWEEP: &str =
+    "sweep s.toml --vary pool.threads=1..4:x2 --vary workload.batch.arrivals.count=4,8";
+
+fn column(sandbox: &Sandbox, name: &str) -> Vec<String> {
+    let mut reader = csv::Reader::from_path(sandbox.path("o/sweep.csv")).unwrap();
+    let index = reader.headers().unwrap().iter().position(|header| header == name).unwrap();
+    reader.records().map(|record| record.unwrap()[index].to_owned()).collect()
+}
+
+#[test]
+fn each_point_takes_its_tasks_over_its_threads() {
+    let sandbox = sandbox(BATCH);
+    sandbox.ok(&words(&format!("{SWEEP} --out o")));
+    assert_eq!(column(&sandbox, "last_finish_s"), ["4", "8", "2", "4", "1", "2"]);
+}
+
+#[test]
+fn shards_merge_into_the_same_bytes_and_a_missing_one_is_named() {
+    let sandbox = sandbox(BATCH);
+    sandbox.ok(&words(&format!("{SWEEP} --out whole")));
+    let shard = |i| sandbox.ok(&words(&format!("{SWEEP} --shard {i}/3 --out o/shard-{i}")));
+    shard(1);
+    shard(3);
+    sandbox.refused(&["merge", "o"], &["shard 2/3"]);
+    shard(2);
+    sandbox.ok(&["merge", "o"]);
+    for file in ["sweep.csv", "sweep.svg"] {
+        assert_eq!(sandbox.read(&format!("o/{file}")), sandbox.read(&format!("whole/{file}")));
+    }
+    sandbox.write("s.toml", BATCH.replace("\"1s\"", "\"2s\""));
+    shard(2);
+    sandbox.refused(&["merge", "o"], &["differ"]);
+}
+
+#[test]
+fn a_torn_journal_resumes_unless_the_scenario_has_changed() {
+    let sandbox = sandbox(BATCH);
+    sandbox.ok(&words(&format!("{SWEEP} --shard 1/1 --out o")));
+    let (journal, whole) = (sandbox.read("o/shard-1-of-1.jsonl"), sandbox.read("o/sweep.csv"));
+    let resume = || {
+        sandbox.write("o/shard-1-of-1.jsonl", &journal[..journal.len() - 20]);
+        sandbox.sim(&words(&format!("{SWEEP} --out o"))).stderr
+    };
+    assert!(resume().contains("5 of 6 points"));
+    assert_eq!(sandbox.read("o/sweep.csv"), whole);
+    sandbox.write("s.toml", BATCH.replace("\"1s\"", "\"2s\""));
+    assert!(resume().contains("starting again"));
+    assert_eq!(column(&sandbox, "last_finish_s"), ["8", "16", "4", "8", "2", "4"]);
+}
+
+#[test]
+fn a_failing_point_is_reported_and_the_others_are_kept() {
+    let sandbox = sandbox(BATCH);
+    let line = "sweep s.toml --policy java:max_threads=8 --vary pool.min_threads=9,8 --out o";
+    assert!(sandbox.sim(&words(line)).stderr.contains("pool.min_threads=9 failed"));
+    assert_eq!(column(&sandbox, "completed"), ["", "20"]);
+    assert!(column(&sandbox, "error")[0].contains("above max_threads"));
+}
+
+#[test]
+fn unknown_names_and_huge_grids_are_refused_before_any_run() {
+    let sandbox = sandbox(BATCH);
+    for (flags, word) in [
+        ("--vary pool.thread=1,2", "`threads`"),
+        ("--vary pool.policy=fixed,fixd", "`fixed`"),
+        ("--vary seed=1,2 --metric p99", "latency_p99_s"),
+        ("--vary seed=1..1000 --vary pool.threads=1..1000", "limit"),
+    ] {
+        sandbox.refused(&words(&format!("sweep s.toml --out o {flags}")), &[word]);
+    }
+    assert!(!sandbox.path("o").exists());
+}
+
+#[test]
+#[ignore = "needs GNU Parallel"]
+fn gnu_parallel_gives_the_same_bytes() {
+    let sandbox = sandbox(BATCH);
+    sandbox.ok(&words(&format!("{SWEEP} --out whole")));
+    let mut script = std::process::Command::new(repo("scripts/sweep-parallel.sh"));
+    script.args(["4", "o $x"]).args(&words(SWEEP)[1..]).env("SIM", env!("CARGO_BIN_EXE_sim"));
+    assert!(script.current_dir(sandbox.path("")).output().unwrap().status.success());
+    assert_eq!(sandbox.read("o $x/sweep.csv"), sandbox.read("whole/sweep.csv"));
+}
