@@ -27,10 +27,11 @@ impl EventQueue {
     #[inline]
     pub fn push(&mut self, time: Time, event: Event) {
         let entry = u128::from(time.as_nanos()) << 64 | u128::from(pack(event));
-        let later = entry.max(self.first);
-        self.first = entry.min(self.first);
-        if later != EMPTY {
-            self.rest.push(Reverse(later));
+        if self.first == EMPTY {
+            self.first = entry;
+        } else {
+            self.rest.push(Reverse(entry.max(self.first)));
+            self.first = entry.min(self.first);
         }
     }
 

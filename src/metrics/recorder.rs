@@ -73,7 +73,8 @@ impl<'a> Recorder<'a> {
     /// A task has its final outcome. Every submitted task gets exactly one.
     #[inline(always)]
     pub fn ended(&mut self, task: TaskRecord) {
-        if self.scenario.workloads[task.workload].background {
+        let tally = &mut self.tallies[task.workload];
+        if tally.counted_from == Time::NEVER {
             return;
         }
         let latency = task.ended - task.arrived;
@@ -83,7 +84,7 @@ impl<'a> Recorder<'a> {
         } else {
             self.lost += 1;
         }
-        if let Some(tally) = self.tally(task.workload, task.arrived) {
+        if task.arrived >= tally.counted_from {
             tally.add(task.outcome, latency, task.ended);
         }
         if let Some(tasks) = &mut self.tasks {

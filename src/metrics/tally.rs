@@ -13,7 +13,7 @@ const IN_FLIGHT: f64 = 0.05;
 
 /// Sums are in nanoseconds. They and the extremes are exact; percentiles are good to 0.1%.
 pub struct Tally {
-    /// Tasks that arrive earlier are left out.
+    /// Tasks that arrive earlier are left out. [`Time::NEVER`] for a background workload.
     pub counted_from: Time,
     pub submitted: u64,
     pub retries: u64,

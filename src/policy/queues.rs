@@ -17,8 +17,9 @@ pub enum Item {
 
 #[derive(Debug, Default)]
 pub struct Queues {
-    /// Highest priority first.
-    global: Vec<VecDeque<Item>>,
+    global: VecDeque<Item>,
+    /// The global queues of workloads below the highest priority, in order.
+    lower: Vec<VecDeque<Item>>,
     local: Vec<VecDeque<Item>>,
     /// The workers whose local queue is not empty, so that stealing need not scan them all.
     stocked: BTreeSet<WorkerId>,
@@ -31,7 +32,7 @@ pub struct Queues {
 
 impl Queues {
     pub fn new(levels: usize) -> Self {
-        Self { global: vec![VecDeque::new(); levels], ..Self::default() }
+        Self { lower: vec![VecDeque::new(); levels - 1], ..Self::default() }
     }
 
     pub fn len(&self) -> usize {
@@ -40,7 +41,8 @@ impl Queues {
 
     #[inline]
     pub fn push_global(&mut self, item: Item, level: usize) {
-        self.global[level].push_back(item);
+        let queue = if level == 0 { &mut self.global } else { &mut self.lower[level - 1] };
+        queue.push_back(item);
         self.len += 1;
     }
 
@@ -55,7 +57,10 @@ impl Queues {
 
     #[inline]
     pub fn pop_global(&mut self) -> Option<Item> {
-        let item = self.global.iter_mut().find_map(VecDeque::pop_front)?;
+        let item = self
+            .global
+            .pop_front()
+            .or_else(|| self.lower.iter_mut().find_map(VecDeque::pop_front))?;
         self.len -= 1;
         Some(item)
     }
@@ -90,7 +95,7 @@ impl Queues {
             return 0;
         };
         let moved = local.len();
-        let target = if urgent { &mut self.urgent } else { &mut self.global[0] };
+        let target = if urgent { &mut self.urgent } else { &mut self.global };
         target.extend(local.drain(..).rev());
         self.stocked.remove(&worker);
         moved

@@ -25,7 +25,7 @@ impl<H: Host> Runtime<'_, H> {
             let op = &self.sources[job.workload()].ops[job.position as usize];
             job.position += 1;
             let skipping =
-                job.failed || job.cancelled || job.parent != NONE && self.is_cancelled(id);
+                job.failed | job.cancelled || job.parent != NONE && self.is_cancelled(id);
             let progress = match *op {
                 Op::End => match self.end_job(id) {
                     Some(parent) => {
@@ -112,17 +112,17 @@ impl<H: Host> Runtime<'_, H> {
     /// Frees a job that has ended, once its children have, and likewise its ancestors.
     #[inline(always)]
     pub(super) fn retire_job(&mut self, mut id: JobId) {
-        self.jobs[id].state = State::Ended;
-        while self.jobs[id].state == State::Ended && self.jobs[id].live_children == 0 {
-            let job = &self.jobs[id];
+        let mut job = &mut self.jobs[id];
+        job.state = State::Ended;
+        while job.state == State::Ended && job.live_children == 0 {
             let parent = job.parent;
             self.foreground_jobs -= u32::from(job.in_foreground);
             self.jobs.remove(id);
             if parent == NONE {
                 return;
             }
-            self.jobs[parent].live_children -= 1;
-            id = parent;
+            (id, job) = (parent, &mut self.jobs[parent]);
+            job.live_children -= 1;
         }
     }
 

@@ -8,6 +8,7 @@ use crate::policy::{Item, Next, WorkerId};
 
 /// What a thread does when it next resumes.
 #[derive(Clone, Copy, Debug)]
+#[repr(u8)]
 pub enum Doing {
     /// Starting, asleep or waking, with no item.
     Nothing,
@@ -26,8 +27,6 @@ pub enum Doing {
 /// The stages that a running thread goes round.
 #[derive(Clone, Copy)]
 enum Turn {
-    Look(Next),
-    Begin(Item),
     Run(JobId),
     EndItem,
     /// Nothing more happens until the thread resumes.
@@ -74,16 +73,10 @@ impl<H: Host> Runtime<'_, H> {
         self.pool.current = id;
         let mut turn = self.resume(id);
         loop {
-            if let Turn::Look(next) = turn {
-                turn = self.next_item(id, next);
-            }
-            if let Turn::Begin(item) = turn {
-                turn = self.begin_item(id, item);
-            }
             turn = match turn {
                 Turn::Run(job) if self.run_job(id, job) == Progress::KeepsThread => return,
                 Turn::Run(_) | Turn::EndItem => self.end_item(id),
-                _ => return,
+                Turn::Wait => return,
             };
         }
     }
@@ -91,8 +84,11 @@ impl<H: Host> Runtime<'_, H> {
     #[inline(always)]
     fn resume(&mut self, id: WorkerId) -> Turn {
         match std::mem::replace(&mut self.worker(id).doing, Doing::Nothing) {
-            Doing::Nothing => Turn::Look(self.policy.on_worker_ready(&mut self.pool)),
-            Doing::BetweenItems => Turn::Look(Next::Work),
+            Doing::Nothing => match self.policy.on_worker_ready(&mut self.pool) {
+                Next::Work => self.next_item(id),
+                how => self.stop_worker(id, how),
+            },
+            Doing::BetweenItems => self.next_item(id),
             Doing::Given(item) => {
                 let worker = &mut self.workers[id as usize];
                 if worker.in_pool
@@ -100,7 +96,7 @@ impl<H: Host> Runtime<'_, H> {
                 {
                     self.release_producer(workload.into());
                 }
-                Turn::Begin(item)
+                self.begin_item(id, item)
             }
             Doing::Blocked(job) => Turn::Run(job),
             Doing::Computing(job) => {
@@ -154,34 +150,38 @@ impl<H: Host> Runtime<'_, H> {
         }
         self.pool.item_began = worker.item_began;
         self.pool.finished_items += 1;
-        let next = self.policy.on_item_finished(&mut self.pool);
-        if matches!(next, Next::Work) && self.host.pause(self.pool.now, id) {
-            self.workers[id as usize].doing = Doing::BetweenItems;
-            return Turn::Wait;
+        match self.policy.on_item_finished(&mut self.pool) {
+            Next::Work if self.host.pause(self.pool.now, id) => {
+                self.workers[id as usize].doing = Doing::BetweenItems;
+                Turn::Wait
+            }
+            Next::Work => self.next_item(id),
+            how => self.stop_worker(id, how),
         }
-        Turn::Look(next)
     }
 
     #[inline(always)]
-    fn next_item(&mut self, id: WorkerId, mut next: Next) -> Turn {
-        while matches!(next, Next::Work) && !self.over {
+    fn next_item(&mut self, id: WorkerId) -> Turn {
+        loop {
             if let Some(item) = self.pool.take(id) {
                 self.policy.on_item_taken(&mut self.pool);
-                return Turn::Begin(item);
+                return self.begin_item(id, item);
             }
-            next = self.policy.on_queue_empty(&mut self.pool);
+            match self.policy.on_queue_empty(&mut self.pool) {
+                Next::Work => {}
+                how => return self.stop_worker(id, how),
+            }
         }
-        self.stop_worker(id, next);
-        Turn::Wait
     }
 
     #[inline(never)]
-    fn stop_worker(&mut self, id: WorkerId, how: Next) {
+    fn stop_worker(&mut self, id: WorkerId, how: Next) -> Turn {
         self.pool.stop(id, how);
         for _ in 0..self.pool.queues.give_up_local(id, false) {
             self.policy.on_queued(&mut self.pool);
         }
         self.policy.on_worker_stopped(&mut self.pool);
+        Turn::Wait
     }
 
     #[cold]

@@ -62,7 +62,7 @@ impl Key {
     }
 
     /// The duration of the timed step at position `step`, if it starts at `now`.
-    #[inline]
+    #[inline(always)]
     pub fn demand(
         self,
         step: u32,

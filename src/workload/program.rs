@@ -4,6 +4,7 @@ use crate::Time;
 use crate::scenario::{Activity, Demand, Join, Step, Wait};
 
 #[derive(Clone, Debug)]
+#[repr(u8)] // A plain tag is quicker to read than one packed into a field.
 pub enum Op {
     Timed(Activity, Demand),
     /// The children run the ops that follow, up to an [`Op::End`]. The parent goes on at `after`.
