@@ -6,7 +6,7 @@ use super::jobs::{Job, JobId, NONE, State};
 use super::{Event, Host, Model, Phase, Runtime};
 use crate::metrics::{Outcome, TaskRecord};
 use crate::policy::QueueOrder;
-use crate::scenario::{Distribution, Pattern, Workload};
+use crate::scenario::{Arrivals, Distribution, Pattern, Workload};
 use crate::workload::{Key, Op, Program, Schedule};
 use crate::{Time, limits};
 
@@ -15,7 +15,8 @@ const REJECTION_ROUND_TRIP: Time = Time::from_millis(1);
 
 /// The callers of one workload.
 pub struct Source<'m> {
-    pub workload: &'m Workload,
+    /// A copy, which saves following a pointer several times for each task.
+    pub workload: Workload,
     pub program: &'m Program,
     pub ops: &'m [Op],
     /// Its global queue: 0 for the highest priority.
@@ -41,7 +42,7 @@ impl<'m> Source<'m> {
         let source = |(workload, program): (&'m Workload, &'m Program)| {
             let key = Key::of_workload(seed, &workload.name);
             Self {
-                workload,
+                workload: workload.clone(),
                 program,
                 ops: &program.ops,
                 level: priorities.range(workload.priority + 1..).count(),
@@ -61,10 +62,11 @@ impl<'m> Source<'m> {
 impl<H: Host> Runtime<'_, H> {
     pub(super) fn open_source(&mut self, workload: usize) {
         let source = &mut self.sources[workload];
-        let arrivals = &source.workload.arrivals;
-        if let Pattern::Closed { users, .. } = arrivals.pattern {
+        if let Arrivals { pattern: Pattern::Closed { users, .. }, start, .. } =
+            source.workload.arrivals
+        {
             source.turns = vec![0; users as usize];
-            (0..users).for_each(|user| self.plan_turn(workload, user, arrivals.start));
+            (0..users).for_each(|user| self.plan_turn(workload, user, start));
         } else if let Some(first) = source.schedule.next() {
             source.next_arrival = first;
             self.foreground_sources += u32::from(!source.workload.background);
@@ -146,7 +148,7 @@ impl<H: Host> Runtime<'_, H> {
         let job = &self.jobs[id];
         self.recorder.ended(record(job, self.pool.now, outcome));
         let arrivals = &self.sources[job.workload()].workload.arrivals;
-        if let Pattern::Closed { think, .. } = &arrivals.pattern {
+        if let Pattern::Closed { think, .. } = arrivals.pattern {
             self.come_back(id, think, outcome);
         }
     }
@@ -205,10 +207,10 @@ impl<H: Host> Runtime<'_, H> {
 
     /// Plans a closed user's next task.
     #[inline(never)]
-    fn come_back(&mut self, id: JobId, think: &Distribution, outcome: Outcome) {
+    fn come_back(&mut self, id: JobId, think: Distribution, outcome: Outcome) {
         let (workload, user) = (self.jobs[id].workload(), self.jobs[id].number);
         let source = &self.sources[workload];
-        let think = source.key.turn(user, source.turns[user as usize] - 1).think(think);
+        let think = source.key.turn(user, source.turns[user as usize] - 1).think(&think);
         let instant = outcome == Outcome::Rejected || self.jobs[id].arrived == self.pool.now;
         let least = if instant && outcome != Outcome::Completed {
             REJECTION_ROUND_TRIP

@@ -138,10 +138,6 @@ impl Jobs {
         self.slots.len()
     }
 
-    pub fn is_live(&self, id: JobId) -> bool {
-        self[id].state != State::Free
-    }
-
     pub fn live(&self) -> impl Iterator<Item = (JobId, &Job)> {
         (0..).zip(&self.slots).filter(|(_, job)| job.state != State::Free)
     }

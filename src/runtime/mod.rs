@@ -130,9 +130,22 @@ impl<'m, H: Host> Runtime<'m, H> {
     pub fn handle(&mut self, event: Event) {
         match event {
             Event::Arrival(workload) => self.on_arrival(workload as usize),
-            Event::Submit(job) if self.jobs.is_live(job) => self.begin_attempt(job),
+            Event::Resume(worker) if self.phase != Phase::Halted => self.on_resume(worker),
+            _ => self.handle_rarer(event),
+        }
+        if self.foreground_jobs == 0 {
+            self.on_drained();
+        }
+        if !self.pool.orders.is_empty() {
+            self.carry_out_orders();
+        }
+    }
+
+    #[inline(never)]
+    fn handle_rarer(&mut self, event: Event) {
+        match event {
             _ if self.phase == Phase::Halted => {}
-            Event::Resume(worker) => self.on_resume(worker),
+            Event::Submit(job) => self.begin_attempt(job),
             Event::IoDone(job) => self.on_io_done(job),
             Event::Unwind(job) => self.unwind(job),
             Event::PermitTimeout(job) => self.on_permit_timeout(job),
@@ -144,13 +157,7 @@ impl<'m, H: Host> Runtime<'m, H> {
                 self.pool.timer = Time::NEVER;
                 self.policy.on_timer(&mut self.pool);
             }
-            Event::PolicyTimer | Event::Submit(_) => {}
-        }
-        if self.foreground_jobs == 0 {
-            self.on_drained();
-        }
-        if !self.pool.orders.is_empty() {
-            self.carry_out_orders();
+            Event::PolicyTimer | Event::Arrival(_) | Event::Resume(_) => {}
         }
     }
 

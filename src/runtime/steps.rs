@@ -3,6 +3,7 @@
 use super::jobs::{Job, JobId, NONE, State};
 use super::workers::Doing;
 use super::{Host, Runtime};
+use crate::Time;
 use crate::metrics::Outcome;
 use crate::policy::{Item, Order, WorkerId};
 use crate::scenario::{Activity, Demand, Join, Wait};
@@ -36,24 +37,39 @@ impl<H: Host> Runtime<'_, H> {
                 },
                 Op::Timed(..) if skipping => None,
                 Op::Timed(activity, ref demand) => self.begin_timed(worker, id, activity, demand),
-                Op::Fork { after, .. } | Op::Acquire { after, .. } if skipping => {
-                    self.jobs[id].position = after;
-                    None
-                }
-                Op::Fork { children, join, wait, after } => {
-                    self.fork(worker, id, (children, join, wait), after)
-                }
-                Op::Acquire { resource, wait, timeout, .. } => {
-                    self.acquire(worker, id, resource, wait, timeout)
-                }
-                Op::Release { resource } => {
-                    self.release(worker, resource);
-                    None
-                }
+                _ => self.coordinate(worker, id, op, skipping),
             };
             if let Some(progress) = progress {
                 return progress;
             }
+        }
+    }
+
+    /// The ops that involve other jobs.
+    #[inline(never)]
+    fn coordinate(
+        &mut self,
+        worker: WorkerId,
+        id: JobId,
+        op: &Op,
+        skipping: bool,
+    ) -> Option<Progress> {
+        match *op {
+            Op::Fork { after, .. } | Op::Acquire { after, .. } if skipping => {
+                self.jobs[id].position = after;
+                None
+            }
+            Op::Fork { children, join, wait, after } => {
+                self.fork(worker, id, (children, join, wait), after)
+            }
+            Op::Acquire { resource, wait, timeout, .. } => {
+                self.acquire(worker, id, resource, wait, timeout)
+            }
+            Op::Release { resource } => {
+                self.release(worker, resource);
+                None
+            }
+            Op::Timed(..) | Op::End => None,
         }
     }
 
@@ -152,23 +168,36 @@ impl<H: Host> Runtime<'_, H> {
         let (now, job) = (self.pool.now, &self.jobs[id]);
         let logged = || self.sources[job.workload()].workload.arrivals.logged(job.number);
         let duration = job.key.demand(job.position - 1, demand, now, logged);
-        let (state, wait) = match activity {
+        match activity {
             Activity::Block => {
                 self.workers[worker as usize].doing = Doing::Blocked(id);
                 self.host.block(now, worker, duration);
-                return Some(Progress::KeepsThread);
+                Some(Progress::KeepsThread)
             }
             Activity::Cpu => {
                 self.workers[worker as usize].doing = Doing::Computing(id);
                 self.pool.cpu.start(now);
                 self.host.compute(now, worker, duration);
-                return Some(Progress::KeepsThread);
+                Some(Progress::KeepsThread)
             }
+            Activity::Await | Activity::SyncWait => self.begin_io(worker, id, activity, duration),
+        }
+    }
+
+    #[inline(never)]
+    fn begin_io(
+        &mut self,
+        worker: WorkerId,
+        id: JobId,
+        activity: Activity,
+        duration: Time,
+    ) -> Option<Progress> {
+        let (state, wait) = match activity {
             Activity::Await => (State::Awaiting, Wait::Await),
-            Activity::SyncWait if self.may_block(worker, id) => (State::SyncWaiting, Wait::Block),
-            Activity::SyncWait => return None,
+            _ if self.may_block(worker, id) => (State::SyncWaiting, Wait::Block),
+            _ => return None,
         };
-        self.host.begin_io(now, id, duration);
+        self.host.begin_io(self.pool.now, id, duration);
         Some(self.begin_wait(worker, id, state, wait))
     }
 

@@ -82,7 +82,7 @@ impl Distribution {
     }
 
     /// Draws a duration. `logged` gives the task's duration in the log that it comes from.
-    #[inline]
+    #[inline(always)]
     pub fn sample(&self, random: &mut impl Rng, logged: impl FnOnce() -> Time) -> Time {
         let nanos = match *self {
             Self::Fixed(time) => return time,
