@@ -12,6 +12,9 @@ pub enum Error {
     /// A scenario, file or argument is wrong, or goes past a stated limit.
     #[error("{0}")]
     Input(String),
+    /// Like [`Error::Input`], but what is wrong is a name: of a key, a policy or a metric.
+    #[error("{0}")]
+    UnknownName(String),
     /// A result could not be written.
     #[error("cannot write {}: {source}", path.display())]
     Write {
@@ -35,9 +38,9 @@ impl Error {
         self.to_string().lines().next().unwrap_or_default().to_owned()
     }
 
-    /// Whether the remedy is one of [`suggest`]'s, so that a name is wrong and not just a value.
-    pub(crate) fn is_unknown_name(&self) -> bool {
-        self.to_string().to_lowercase().contains("valid here: ")
+    /// Marks this as a wrong name, which no other value of the key could mend.
+    pub(crate) fn of_name(self) -> Self {
+        Self::UnknownName(self.to_string())
     }
 
     pub(crate) fn unreadable(path: &Path, source: &std::io::Error) -> Self {

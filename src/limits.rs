@@ -9,9 +9,11 @@ pub const STEP_DEPTH: usize = 16;
 /// Children and further descendants of one task.
 pub const DESCENDANTS: u32 = 1_000_000;
 /// Tasks and children in memory at once, and so also the largest burst.
-pub const LIVE_TASKS: u32 = 20_000_000;
+pub const LIVE_TASKS: u32 = 16_000_000;
 /// Tasks and children expected in one run.
 pub const TASKS: u64 = 1_000_000_000;
+/// Rows of `tasks.csv`, which are kept in memory.
+pub const TASK_RECORDS: u64 = 20_000_000;
 pub const RETRIES: u32 = 100;
 pub const TIMELINE_ROWS: u64 = 5_000_000;
 pub const RUNS: u32 = 100_000;

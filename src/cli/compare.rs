@@ -47,6 +47,7 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     }
     let name = if let [field] = &fields[..] { field[0].model.name() } else { "scenarios" };
     let mut output = args.common.output(name, "compare")?;
+    fields.iter().flat_map(|field| field[0].model.notes()).for_each(|note| console::note(note));
     for Contender { name, model } in fields.iter().flatten() {
         let warn = |warning| console::warn(&format!("{}, {name}: {warning}", model.name()));
         model.warnings().iter().for_each(warn);

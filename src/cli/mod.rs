@@ -63,7 +63,7 @@ enum Command {
 pub fn main(policies: &Policies) -> ExitCode {
     dispatch(Cli::parse().command, policies).unwrap_or_else(|error| {
         console::error(&error);
-        ExitCode::from(if matches!(error, Error::Input(_)) { 2 } else { 1 })
+        ExitCode::from(if matches!(error, Error::Input(_) | Error::UnknownName(_)) { 2 } else { 1 })
     })
 }
 

@@ -71,6 +71,7 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     let subfolder =
         args.shard.map_or("sweep".to_owned(), |shard| format!("sweep/{}", shard.name()));
     let mut output = args.common.output(&grid.name, &subfolder)?;
+    sweep.notes.iter().for_each(|note| console::note(note));
     sweep.warnings.iter().for_each(|warning| console::warn(warning));
 
     let shard = args.shard.unwrap_or(Shard::WHOLE);

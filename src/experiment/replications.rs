@@ -29,8 +29,16 @@ impl Replications {
         keep: Keep,
         progress: &(dyn Fn(f64) + Sync),
     ) -> Result<Self> {
-        let horizon = model.scenario.horizon();
+        let horizon = model.scenario.least_length();
         check_rows(horizon.as_nanos() / model.scenario.sample_interval.as_nanos(), count)?;
+        let tasks =
+            || model.scenario.foreground().map(|workload| model.scenario.expected_tasks(workload));
+        if keep.tasks && tasks().sum::<f64>() > limits::TASK_RECORDS as f64 {
+            return Err(Error::input(
+                format!("tasks.csv would pass the limit of {} rows", limits::TASK_RECORDS),
+                "leave out --tasks, or shorten the run",
+            ));
+        }
         let replicate = |index: u32| {
             let mut told = 0.0;
             let mut tell = |done: f64| progress(done - std::mem::replace(&mut told, done));

@@ -34,6 +34,7 @@ pub struct Row {
 pub struct Sweep<'a> {
     pub grid: Grid,
     /// Of the first valid point.
+    pub notes: Vec<String>,
     pub warnings: Vec<String>,
     /// One for each policy.
     documents: Vec<Document>,
@@ -103,7 +104,7 @@ impl<'a> Sweep<'a> {
         let sim_version = env!("CARGO_PKG_VERSION").to_owned();
         let grid = Grid { sim_version, name: String::new(), fingerprint: 0, runs, axes };
         grid.check()?;
-        let mut sweep = Self { grid, warnings: Vec::new(), documents, policies };
+        let mut sweep = Self { grid, notes: Vec::new(), warnings: Vec::new(), documents, policies };
         sweep.survey()?;
         Ok(sweep)
     }
@@ -126,7 +127,7 @@ impl<'a> Sweep<'a> {
             document.set_by("--vary", &axis.key, self.grid.value(point, index))?;
         }
         match Model::new(&document, self.policies) {
-            Err(error) if error.is_unknown_name() => Err(error),
+            Err(error @ Error::UnknownName(_)) => Err(error),
             model => Ok(model),
         }
     }
@@ -149,6 +150,7 @@ impl<'a> Sweep<'a> {
                 }
             }
             self.warnings.extend_from_slice(model.warnings());
+            self.notes = model.notes().to_vec();
             self.grid.name = model.name().to_owned();
         }
         self.grid.fingerprint = hasher.finish();

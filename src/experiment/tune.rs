@@ -118,7 +118,7 @@ impl Tuner<'_> {
         loop {
             if let Some(place) = self.next_rung(&tried).or_else(|| self.next_between(&tried)) {
                 match self.attempt(place) {
-                    Err(error) if error.is_unknown_name() => return Err(error),
+                    Err(error @ Error::UnknownName(_)) => return Err(error),
                     attempt => tried.insert(place, attempt),
                 };
                 continue;

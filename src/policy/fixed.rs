@@ -47,12 +47,7 @@ fn textbook_size(field: &Field<'_>, scenario: &Scenario) -> Result<u32> {
         Some(_) => {
             let total = |activity| -> f64 {
                 let tasks = scenario.foreground();
-                tasks
-                    .map(|w| {
-                        w.expected_tasks(scenario.duration.unwrap_or(crate::Time::NEVER), cores)
-                            * w.seconds_in(activity)
-                    })
-                    .sum()
+                tasks.map(|w| scenario.expected_tasks(w) * w.seconds_in(activity)).sum()
             };
             let wait = total(Activity::Block) + total(Activity::SyncWait);
             let threads = (f64::from(cores) * (1.0 + wait / total(Activity::Cpu))).round();

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
-use super::jobs::{Job, JobId, NONE, State};
+use super::jobs::{Job, JobId, Jobs, NONE, State};
 use super::{Event, Host, Model, Phase, Runtime};
 use crate::metrics::{Outcome, TaskRecord};
 use crate::policy::QueueOrder;
-use crate::scenario::{Arrivals, Distribution, Pattern, Workload};
+use crate::scenario::{Arrivals, Demand, Distribution, Pattern, Workload};
 use crate::workload::{Key, Op, Program, Schedule};
 use crate::{Time, limits};
 
@@ -56,6 +56,22 @@ impl<'m> Source<'m> {
             }
         };
         workloads.iter().zip(&model.programs).map(source).collect()
+    }
+
+    /// Returns the first deadline that somebody still waits for.
+    fn drop_answered(&mut self, jobs: &Jobs) -> Option<(Time, JobId)> {
+        loop {
+            let &(deadline, id, generation) = self.deadlines.front()?;
+            if jobs[id].generation == generation && !jobs[id].answered {
+                return Some((deadline, id));
+            }
+            self.deadlines.pop_front();
+        }
+    }
+
+    #[inline(always)]
+    pub fn draw(&self, job: &Job, step: u32, demand: &Demand) -> Time {
+        job.key.demand(step, demand, || self.workload.arrivals.logged(job.number))
     }
 }
 
@@ -112,6 +128,8 @@ impl<H: Host> Runtime<'_, H> {
                 self.host.schedule(deadline, Event::CallerTimeout(workload as u32));
             }
             source.deadlines.push_back((deadline, id, job.generation));
+            // Dropping the answered ones keeps a long timeout from costing memory.
+            source.drop_answered(&self.jobs);
         }
         match &mut source.backlog {
             Some(backlog) if self.phase == Phase::Open => backlog.push_back(id),
@@ -123,16 +141,12 @@ impl<H: Host> Runtime<'_, H> {
     pub(super) fn on_caller_timeout(&mut self, workload: usize) {
         let cancels =
             self.sources[workload].workload.timeout.is_some_and(|timeout| timeout.cancels);
-        while let Some(&(deadline, id, generation)) = self.sources[workload].deadlines.front() {
-            let job = &mut self.jobs[id];
-            if job.generation == generation && !job.answered {
-                if deadline > self.pool.now {
-                    return self.host.schedule(deadline, Event::CallerTimeout(workload as u32));
-                }
-                job.cancelled |= cancels;
-                self.answer(id, Outcome::TimedOut);
+        while let Some((deadline, id)) = self.sources[workload].drop_answered(&self.jobs) {
+            if deadline > self.pool.now {
+                return self.host.schedule(deadline, Event::CallerTimeout(workload as u32));
             }
-            self.sources[workload].deadlines.pop_front();
+            self.jobs[id].cancelled |= cancels;
+            self.answer(id, Outcome::TimedOut);
         }
     }
 
@@ -165,9 +179,14 @@ impl<H: Host> Runtime<'_, H> {
 
     #[inline(always)]
     pub(super) fn add_job(&mut self, job: Job) -> JobId {
-        let in_foreground = !self.sources[job.workload()].workload.background;
+        let source = &self.sources[job.workload()];
+        let in_foreground = !source.workload.background;
+        let first_demand = match &source.ops[job.position as usize] {
+            Op::Timed(_, demand) => source.draw(&job, job.position, demand),
+            _ => Time::NEVER,
+        };
         self.foreground_jobs += u32::from(in_foreground);
-        let id = self.jobs.insert(Job { in_foreground, ..job });
+        let id = self.jobs.insert(Job { in_foreground, first_demand, ..job });
         if id == limits::LIVE_TASKS {
             self.fail_for_live_tasks();
         }

@@ -267,6 +267,10 @@ impl<'m, H: Host> Runtime<'m, H> {
                 Order::IdleTimer(at) => self.host.schedule(at, Event::IdleTimeout),
             }
         }
+        self.check_thread_limit();
+    }
+
+    fn check_thread_limit(&mut self) {
         if self.pool.threads() > limits::THREADS {
             let cause = format!("the pool passed the limit of {} threads", limits::THREADS);
             self.fail(cause, "use a policy with `max_threads`, or lighten the load");

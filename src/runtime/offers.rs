@@ -88,6 +88,7 @@ impl<H: Host> Runtime<'_, H> {
             }
             None => self.enqueue(item, workload, from),
         }
+        self.check_thread_limit();
         taker.filter(|_| waited_for)
     }
 

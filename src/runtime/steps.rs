@@ -165,9 +165,12 @@ impl<H: Host> Runtime<'_, H> {
         activity: Activity,
         demand: &Demand,
     ) -> Option<Progress> {
-        let (now, job) = (self.pool.now, &self.jobs[id]);
-        let logged = || self.sources[job.workload()].workload.arrivals.logged(job.number);
-        let duration = job.key.demand(job.position - 1, demand, now, logged);
+        let (now, job) = (self.pool.now, &mut self.jobs[id]);
+        let usual = match std::mem::replace(&mut job.first_demand, Time::NEVER) {
+            Time::NEVER => self.sources[job.workload()].draw(job, job.position - 1, demand),
+            drawn => drawn,
+        };
+        let duration = demand.slowed(usual, now);
         match activity {
             Activity::Block => {
                 self.workers[worker as usize].doing = Doing::Blocked(id);
@@ -209,6 +212,10 @@ impl<H: Host> Runtime<'_, H> {
         fork: (u32, Join, Wait),
         after: u32,
     ) -> Option<Progress> {
+        if self.over {
+            // A limit has been passed, and more children would pass it further.
+            return Some(Progress::KeepsThread);
+        }
         let (children, join, wait) = fork;
         let parent = self.jobs[id];
         self.jobs[id].position = after;

@@ -193,9 +193,9 @@ fn descend<'a>(
                 first.parse().ok().or(by_default_name).filter(|index| *index < items.len());
             match by_name.max_by_key(|(_, name)| name.len()).or(by_index.zip(Some(first))) {
                 Some((index, name)) => Ok((&mut items[index], name.len())),
-                None => {
-                    Err(origin.error(format!("{passed} has no `{first}`"), suggest(first, &names)))
-                }
+                None => Err(origin
+                    .error(format!("{passed} has no `{first}`"), suggest(first, &names))
+                    .of_name()),
             }
         }
         _ => Err(origin.error(

@@ -115,10 +115,31 @@ impl Scenario {
         self.workloads.iter().filter(|workload| !workload.background)
     }
 
-    /// The run's duration, or else the earliest that it can end.
+    /// The run's duration, or else its last foreground arrival.
     pub fn horizon(&self) -> Time {
         let last_arrival = || self.foreground().map(|workload| workload.arrivals.end()).max();
         self.duration.or_else(last_arrival).unwrap_or_default()
+    }
+
+    /// The run's duration, or else about the earliest that it can end.
+    pub fn least_length(&self) -> Time {
+        let halt = self.shutdown.map_or(Time::NEVER, |shutdown| shutdown.halt_at);
+        let end = |workload: &Workload| {
+            let last_arrival = workload.arrivals.end();
+            last_arrival
+                .max(halt.min(last_arrival + Time::from_secs_f64(workload.unhindered_seconds())))
+        };
+        self.duration.or_else(|| self.foreground().map(end).max()).unwrap_or_default()
+    }
+
+    /// About how many tasks of `workload` arrive.
+    pub fn expected_tasks(&self, workload: &Workload) -> f64 {
+        let until = if workload.background {
+            self.least_length()
+        } else {
+            self.duration.unwrap_or(Time::NEVER)
+        };
+        workload.expected_tasks(until, self.machine.cores)
     }
 
     fn read_workloads(
@@ -175,14 +196,13 @@ impl Scenario {
                 "shorten it, or raise `duration`",
             ));
         }
-        let horizon = self.horizon();
-        let rows = horizon.as_nanos() / self.sample_interval.as_nanos();
+        let rows = self.least_length().as_nanos() / self.sample_interval.as_nanos();
         if rows >= limits::TIMELINE_ROWS {
             return Err(top.error(
-                if self.sample_interval < Time::from_secs(1) {
-                    "sample_interval"
-                } else {
+                if top.is_stated("duration") && !top.is_stated("sample_interval") {
                     "duration"
+                } else {
+                    "sample_interval"
                 },
                 format!(
                     "the timeline would have {rows} rows, past the limit of {}",
@@ -192,8 +212,7 @@ impl Scenario {
             ));
         }
         let tasks = |workload: &Workload| {
-            workload.expected_tasks(horizon, self.machine.cores)
-                * (1.0 + steps::descendants(&workload.steps))
+            self.expected_tasks(workload) * (1.0 + steps::descendants(&workload.steps))
         };
         let tasks: f64 = self.workloads.iter().map(tasks).sum();
         if tasks > limits::TASKS as f64 {

@@ -26,13 +26,15 @@ impl RateSegment {
     /// The time by which `count` arrivals are expected in this segment.
     #[inline]
     pub fn time_of(&self, count: f64) -> Time {
-        let seconds = if self.slope == 0.0 {
-            count / self.rate
+        let mean_rate = if self.slope == 0.0 {
+            self.rate
         } else {
-            let end_rate = (self.rate * self.rate + 2.0 * self.slope * count).max(0.0).sqrt();
-            2.0 * count / (self.rate + end_rate)
+            f64::midpoint(
+                self.rate,
+                (self.rate * self.rate + 2.0 * self.slope * count).max(0.0).sqrt(),
+            )
         };
-        self.start + Time::from_secs_f64(seconds)
+        self.start + Time::from_nanos_f64(count * (1e9 / mean_rate))
     }
 }
 

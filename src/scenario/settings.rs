@@ -112,7 +112,10 @@ impl Settings<'_> {
     }
 
     fn unknown(&self, entry: &Entry, remedy: String) -> Error {
-        entry.key_origin.error(format!("unknown key `{}`", self.path_to(&entry.key)), remedy)
+        entry
+            .key_origin
+            .error(format!("unknown key `{}`", self.path_to(&entry.key)), remedy)
+            .of_name()
     }
 
     fn path_to(&self, key: &str) -> String {
@@ -208,7 +211,9 @@ impl<'a> Field<'a> {
     pub(crate) fn index_in<S: AsRef<str>>(&self, names: &[S]) -> Result<usize> {
         let given = self.text()?;
         let index = names.iter().position(|name| name.as_ref() == given);
-        index.ok_or_else(|| self.error(format!("{given:?} is unknown"), suggest(&given, names)))
+        index.ok_or_else(|| {
+            self.error(format!("{given:?} is unknown"), suggest(&given, names)).of_name()
+        })
     }
 
     /// Changes the text that the scenario in full will hold.

@@ -39,6 +39,16 @@ pub struct Demand {
     pub slowdowns: Vec<Slowdown>,
 }
 
+impl Demand {
+    /// How long a step that would take `usual` does take, if it starts at `now`.
+    #[inline]
+    pub fn slowed(&self, usual: Time, now: Time) -> Time {
+        let slowdowns =
+            self.slowdowns.iter().filter(|slow| (slow.start..slow.until).contains(&now));
+        slowdowns.fold(usual, |time, slow| time.scaled(slow.factor).min(Time::LONGEST))
+    }
+}
+
 /// A step that starts within `start..until` takes `factor` times as long.
 #[derive(Clone, Copy, Debug)]
 pub struct Slowdown {
@@ -91,9 +101,9 @@ fn read_step(mut table: Settings<'_>, resources: &[Resource], depth: usize) -> R
             let duration = Distribution::read(table.require(key, "\"50ms\"")?)?;
             let slowdowns = table.get("slow").map_or(Ok(Vec::new()), read_slowdowns)?;
             Step::Timed(activity, Demand { duration, slowdowns })
-        } else if let Some(children) = table.get("fork") {
+        } else if table.is_stated("fork") {
             Step::Fork {
-                children: children.integer(1..=limits::DESCENDANTS)?,
+                children: table.require("fork", "4")?.integer(1..=limits::DESCENDANTS)?,
                 join: table.or("join", "all").choice(&JOINS)?,
                 wait: table.or("wait", "await").choice(&WAITS)?,
                 steps: read(&mut table, resources, depth + 1)?,

@@ -94,6 +94,18 @@ impl Workload {
                 "this closed loop takes no time (under 1us a turn), so it would never advance";
             return Err(table.error("arrivals", cause, "give `think` or a step a duration"));
         }
+        let at_once = match workload.arrivals.pattern {
+            Pattern::Burst { count, .. } | Pattern::Closed { users: count, .. } => count,
+            _ => 1,
+        };
+        let live = f64::from(at_once) * (1.0 + steps::descendants(&workload.steps));
+        if live > limits::LIVE_TASKS.into() {
+            let cause = format!(
+                "{at_once} tasks fork into {live}, past the limit of {} live at once",
+                limits::LIVE_TASKS
+            );
+            return Err(table.error("steps", cause, "lower a `fork` count, or the arrivals"));
+        }
         Ok(workload)
     }
 

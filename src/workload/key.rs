@@ -61,19 +61,10 @@ impl Key {
         self.derive(NEXT_ATTEMPT)
     }
 
-    /// The duration of the timed step at position `step`, if it starts at `now`.
+    /// The duration of the timed step at position `step`, before any slowdown.
     #[inline(always)]
-    pub fn demand(
-        self,
-        step: u32,
-        demand: &Demand,
-        now: Time,
-        logged: impl FnOnce() -> Time,
-    ) -> Time {
-        let usual = demand.duration.sample(&mut self.stream(step.into()), logged);
-        let slowdowns =
-            demand.slowdowns.iter().filter(|slow| (slow.start..slow.until).contains(&now));
-        slowdowns.fold(usual, |time, slow| time.scaled(slow.factor).min(Time::LONGEST))
+    pub fn demand(self, step: u32, demand: &Demand, logged: impl FnOnce() -> Time) -> Time {
+        demand.duration.sample(&mut self.stream(step.into()), logged)
     }
 
     /// How long the user thinks after this task.

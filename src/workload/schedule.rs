@@ -1,4 +1,4 @@
-//! The arrival times of an open workload, one at a time.
+//! The arrival times of an open workload.
 
 use rand::RngExt;
 use rand::rngs::Xoshiro256PlusPlus;
@@ -9,7 +9,7 @@ use crate::Time;
 use crate::scenario::{Arrivals, Pattern, RateSegment};
 
 /// Drawing many at once is quicker than drawing each when it is needed.
-const BATCH: usize = 64;
+const BATCH: u64 = 64;
 
 /// Yields arrival times in order. A closed workload has none: its users wait for the pool.
 pub struct Schedule<'a> {
@@ -18,75 +18,64 @@ pub struct Schedule<'a> {
     /// The earliest is last.
     upcoming: Vec<Time>,
     drawn: u64,
+    /// The segment of the rate that the next arrival may fall in, and the arrivals that are
+    /// expected from its start up to that one.
     segment: usize,
-    /// The arrivals that the current segment expects in all, and up to the latest arrival.
-    segment_total: f64,
-    segment_passed: f64,
+    expected: f64,
 }
 
 impl<'a> Schedule<'a> {
     pub fn new(arrivals: &'a Arrivals, workload: Key) -> Self {
-        let segment_total = match &arrivals.pattern {
-            Pattern::Steady(segments) | Pattern::Poisson(segments) => {
-                segments.first().map_or(0.0, RateSegment::arrivals)
-            }
-            _ => 0.0,
-        };
-        let random = workload.sequence();
-        Self {
-            arrivals,
-            random,
-            upcoming: Vec::new(),
-            drawn: 0,
-            segment: 0,
-            segment_total,
-            segment_passed: 0.0,
-        }
-    }
-
-    /// Moves on until `gap` more arrivals are expected. A gap of one is steady traffic, and an
-    /// exponential gap is Poisson traffic, however the rate changes.
-    #[inline(always)]
-    fn advance(&mut self, segments: &[RateSegment], gap: f64) -> Option<Time> {
-        self.segment_passed += gap;
-        while self.segment_passed >= self.segment_total {
-            self.segment_passed -= self.segment_total;
-            self.segment += 1;
-            self.segment_total = segments.get(self.segment)?.arrivals();
-        }
-        Some(segments.get(self.segment)?.time_of(self.segment_passed))
-    }
-
-    #[inline(always)]
-    fn draw(&mut self) -> Option<Time> {
-        let arrivals = self.arrivals;
-        let time = match &arrivals.pattern {
-            Pattern::Burst { count, every, times } => {
-                let burst = self.drawn.checked_div(u64::from(*count))?;
-                (burst < u64::from(*times)).then(|| arrivals.start + every.times(burst))?
-            }
-            Pattern::Steady(segments) => self.advance(segments, f64::from(self.drawn > 0))?,
-            Pattern::Poisson(segments) => {
-                let gap = self.random.sample(Exp1);
-                self.advance(segments, gap)?
-            }
-            Pattern::Trace(trace) => {
-                arrivals.start + trace.requests.get(self.drawn as usize)?.offset
-            }
-            Pattern::Closed { .. } => return None,
-        };
-        self.drawn += 1;
-        (time < arrivals.until).then_some(time)
+        let mut random = workload.sequence();
+        let is_poisson = matches!(arrivals.pattern, Pattern::Poisson(_));
+        let expected = if is_poisson { random.sample(Exp1) } else { 0.0 };
+        Self { arrivals, random, upcoming: Vec::new(), drawn: 0, segment: 0, expected }
     }
 
     #[inline(never)]
     fn draw_batch(&mut self) {
-        while self.upcoming.len() < BATCH
-            && let Some(time) = self.draw()
-        {
-            self.upcoming.push(time);
+        let Arrivals { start, until, ref pattern } = *self.arrivals;
+        let numbers = self.drawn..self.drawn + BATCH;
+        self.drawn = numbers.end;
+        match pattern {
+            Pattern::Burst { count, every, times } => {
+                let bursts = numbers.filter_map(|number| number.checked_div(u64::from(*count)));
+                let bursts = bursts.take_while(|burst| *burst < u64::from(*times));
+                self.upcoming.extend(bursts.map(|burst| start + every.times(burst)));
+            }
+            Pattern::Trace(trace) => {
+                let rows = numbers.map_while(|number| trace.requests.get(number as usize));
+                self.upcoming.extend(rows.map(|row| start + row.offset));
+            }
+            Pattern::Steady(segments) => self.draw_by_rate(segments, |_| 1.0),
+            Pattern::Poisson(segments) => self.draw_by_rate(segments, |random| random.sample(Exp1)),
+            Pattern::Closed { .. } => {}
         }
+        self.upcoming.truncate(self.upcoming.partition_point(|time| *time < until));
         self.upcoming.reverse();
+    }
+
+    /// Each arrival comes when `gap` more are expected. A gap of one is steady traffic, and an
+    /// exponential gap is Poisson traffic, however the rate changes.
+    fn draw_by_rate(
+        &mut self,
+        segments: &[RateSegment],
+        gap: impl Fn(&mut Xoshiro256PlusPlus) -> f64,
+    ) {
+        let (mut expected, mut random) = (self.expected, self.random.clone());
+        while let Some(&segment) = segments.get(self.segment) {
+            let total = segment.arrivals();
+            while expected < total {
+                if self.upcoming.len() as u64 == BATCH {
+                    (self.expected, self.random) = (expected, random);
+                    return;
+                }
+                self.upcoming.push(segment.time_of(expected));
+                expected += gap(&mut random);
+            }
+            expected -= total;
+            self.segment += 1;
+        }
     }
 }
 

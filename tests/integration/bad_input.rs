@@ -62,7 +62,7 @@ fn mistakes_in_arrivals() {
         ("{ kind = 'poisson', rate = nan, until = '1s' }", &["arrivals.rate"]),
         ("{ kind = 'poisson', rat = 5, until = '1s' }", &["did you mean `rate`"]),
         ("{ kind = 'steady', rate = 5, start = '2s', until = '1s' }", &["not after `start`"]),
-        ("{ kind = 'burst', count = 9_000_000_000 }", &["arrivals.count", "20000000"]),
+        ("{ kind = 'burst', count = 9_000_000_000 }", &["arrivals.count", "16000000"]),
         ("{ kind = 'burst', count = 2, times = 2 }", &["every", "missing"]),
         (
             "{ kind = 'steady', rate = 1, until = '9s', changes = [{ at = '5s', rate = 2 }, { at = '1s', rate = 3 }] }",
@@ -77,6 +77,9 @@ fn mistakes_in_arrivals() {
         "{ cpu = '0s' }",
         &["s.toml:3:", "takes no time"],
     );
+    let forks = "{ fork = 1000, steps = [{ block = '1s' }] }";
+    refused("", "{ kind = 'burst', count = 99_000 }", forks, &["s.toml:4:", "live at once"]);
+    refused("", BURST, "{ block = '8000h' }", &["sample_interval", "timeline"]);
     refused(
         "duration = '1h'",
         "{ kind = 'poisson', rate = 1e9 }",

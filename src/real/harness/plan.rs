@@ -126,9 +126,9 @@ impl Plan {
         loop {
             match ops[position as usize] {
                 Op::End => return,
-                // No slowdown covers a time that never comes: the harness applies them.
+                // The harness applies the slowdowns.
                 Op::Timed(_, ref demand) => {
-                    self.time(key.demand(position, demand, Time::NEVER, || logged));
+                    self.time(key.demand(position, demand, || logged));
                 }
                 Op::Fork { children, after, .. } => {
                     for child in 0..children {

@@ -1,0 +1,77 @@
+//! The examples in the README, the manual and the scenarios' comments all run.
+
+use std::path::{Path, PathBuf};
+
+use crate::support::{Sandbox, model, repo};
+
+fn files(folder: &str, extension: &str) -> Vec<PathBuf> {
+    let paths = std::fs::read_dir(repo(folder)).unwrap().map(|entry| entry.unwrap().path());
+    paths.filter(|path| path.extension().is_some_and(|found| found == extension)).collect()
+}
+
+fn pages() -> Vec<(PathBuf, String)> {
+    let read = |path: PathBuf| (path.clone(), std::fs::read_to_string(path).unwrap());
+    files("docs", "md").into_iter().chain([repo("README.md")]).map(read).collect()
+}
+
+/// The fenced blocks that are marked with exactly this language.
+fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str> {
+    let fenced = page.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'));
+    fenced.filter(move |(marked, _)| marked.trim() == language).map(|(_, content)| content)
+}
+
+/// Runs the `sim` commands in order, beside a copy of the files that they name. Returns how many.
+fn run_commands<'a>(lines: impl Iterator<Item = &'a str>) -> usize {
+    let sandbox = Sandbox::new();
+    for folder in ["scenarios", "tests/data/published"] {
+        std::fs::create_dir_all(sandbox.path(folder)).unwrap();
+        for entry in std::fs::read_dir(repo(folder)).unwrap().map(Result::unwrap) {
+            std::fs::copy(entry.path(), sandbox.path(folder).join(entry.file_name())).unwrap();
+        }
+    }
+    let arguments =
+        |line: &'a str| line.strip_prefix("sim ").or(line.strip_prefix("cargo run --release -- "));
+    let run = |arguments| {
+        let words = shlex::split(arguments).unwrap();
+        sandbox.ok(&words.iter().map(String::as_str).collect::<Vec<_>>())
+    };
+    lines.filter_map(arguments).map(run).count()
+}
+
+#[test]
+fn the_manuals_commands_run() {
+    let run = |(_, page): &(PathBuf, String)| run_commands(blocks(page, "sh").flat_map(str::lines));
+    assert!(pages().iter().map(run).sum::<usize>() >= 20);
+}
+
+#[test]
+fn the_commands_in_the_scenarios_comments_run() {
+    let texts: Vec<String> = files("scenarios", "toml")
+        .iter()
+        .map(|path| std::fs::read_to_string(path).unwrap())
+        .collect();
+    let commands =
+        texts.iter().flat_map(|text| text.lines()).filter_map(|line| line.strip_prefix("#   "));
+    assert!(run_commands(commands.filter(|command| !command.contains("--backend"))) >= 8);
+}
+
+#[test]
+fn the_manuals_scenarios_run() {
+    let pages = pages();
+    let scenarios: Vec<&str> = pages.iter().flat_map(|(_, page)| blocks(page, "toml")).collect();
+    assert!(!scenarios.is_empty());
+    for toml in scenarios {
+        assert!(threadpool_sim::simulate(&model(toml), 1).unwrap().summary.totals.completed > 0);
+    }
+}
+
+#[test]
+fn the_manuals_links_lead_somewhere() {
+    for (path, page) in pages() {
+        let targets = page.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
+        for target in targets.filter(|target| !target.starts_with("http")) {
+            let folder = path.parent().unwrap_or(Path::new(""));
+            assert!(folder.join(target).exists(), "{} links to {target}", path.display());
+        }
+    }
+}
