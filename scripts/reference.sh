@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# Regenerates results/reference. The real runs need .NET 10, a JDK and six minutes on a quiet
+# machine; `--simulated` leaves them as they are.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+cargo build --release --quiet
+sim=target/release/sim
+new=$(mktemp -d)
+trap 'rm -rf "$new"' EXIT
+
+for name in long long-min200 burst hill-climbing moving-hill toub gosse retry-storm; do
+    $sim run "scenarios/$name.toml" --out "$new/$name"
+done
+$sim compare scenarios/sync-over-async.toml --out "$new/sync-over-async"
+
+cases=()
+for name in long-200x60s burst-default trickle-after-burst climb-block climb-open climb-bottleneck \
+    async-flat sync-wait-burst sync-wait-users nested-collapse fan-out cpu-short cpu-long cpu-mixed; do
+    cases+=("tests/data/cases/$name/scenario.toml")
+done
+$sim compare "${cases[@]}" --policy dotnet --policy adaptive --policy seda --out "$new/adaptive"
+
+if [[ ${1-} == --simulated ]]; then
+    cp -r results/reference/real "$new/"
+else
+    scripts/real.py --out "$new/real"
+fi
+
+# The SVGs repeat the PNGs, and the climber's samples are long.
+find "$new" \( -name '*.svg' -o -name hill-climbing.csv \) -delete
+rm -rf results/reference
+mkdir -p results/reference
+cp -r "$new"/* results/reference/
