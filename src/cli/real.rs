@@ -1,24 +1,23 @@
 //! `sim real`.
 
 use std::ops::ControlFlow;
-use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::console;
-use super::scenario_args::{Common, runs_parser};
+use super::scenario_args::{OneScenario, runs_parser};
 use crate::policy::Policies;
 use crate::real::{Backend, Measurement, Options, Trial};
 use crate::report::format::seconds;
 use crate::report::real::Report;
 use crate::report::run::{tables, verdict};
 use crate::runtime::Keep;
-use crate::{Document, Error, Model, Result, Run, Time, limits, simulate};
+use crate::{Error, Model, Result, Run, Time, limits, simulate};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A scenario file, or the summary.json of an earlier run
-    scenario: PathBuf,
+    #[command(flatten)]
+    input: OneScenario,
     /// What runs the scenario
     #[arg(long, value_enum, default_value_t = Backend::Threads)]
     backend: Backend,
@@ -26,11 +25,6 @@ pub struct Args {
     #[arg(long, value_name = "X", default_value_t = 1.0, value_parser = parse_speed)]
     #[arg(allow_negative_numbers = true)]
     speed: f64,
-    /// Replace the scenario's pool, as in dotnet:min_threads=200,version=8
-    #[arg(long, value_name = "SPEC")]
-    policy: Option<String>,
-    #[command(flatten)]
-    common: Common,
     /// Simulate N seeds for the band of the overlay
     #[arg(long, value_name = "N", default_value_t = 20, value_parser = runs_parser())]
     runs: u32,
@@ -46,13 +40,12 @@ pub struct Args {
 }
 
 pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
-    let mut document = Document::load(&args.scenario)?;
-    args.common.apply(&mut document, args.policy.as_deref())?;
+    let mut document = args.input.load()?;
     let model = Model::new(&document, policies)?;
     let Args { backend, speed, thread_cap, .. } = *args;
     let options = Options { backend, speed, thread_cap, keep: Keep { tasks: args.tasks } };
     let trial = Trial::prepare(&document, policies, options)?;
-    let mut output = args.common.output(model.name(), "real")?;
+    let mut output = args.input.common.output(model.name(), "real")?;
     let host_warning = trial.warning();
     console::advise(&model);
     host_warning.iter().for_each(|warning| console::warn(warning));

@@ -44,6 +44,26 @@ impl Common {
     }
 }
 
+/// One scenario file under one policy.
+#[derive(clap::Args)]
+pub struct OneScenario {
+    /// A scenario file, or the summary.json of an earlier run
+    scenario: PathBuf,
+    /// Replace the scenario's pool, as in dotnet:min_threads=200,version=8
+    #[arg(long, value_name = "SPEC")]
+    policy: Option<String>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+impl OneScenario {
+    pub fn load(&self) -> Result<Document> {
+        let mut document = Document::load(&self.scenario)?;
+        self.common.apply(&mut document, self.policy.as_deref())?;
+        Ok(document)
+    }
+}
+
 /// Parses `--runs`.
 pub fn runs_parser() -> impl clap::builder::TypedValueParser<Value = u32> {
     clap::value_parser!(u32).range(1..=i64::from(limits::RUNS))

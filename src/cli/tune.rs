@@ -1,47 +1,40 @@
 //! `sim tune`.
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::console;
-use super::scenario_args::{Common, runs_parser};
+use super::scenario_args::{OneScenario, runs_parser};
 use super::target::{Targets, exit_code};
 use crate::experiment::{Axis, Bottleneck, Knob, Trials, Tuner};
 use crate::policy::Policies;
 use crate::report::format::plain;
 use crate::report::tune::Report;
-use crate::{Document, Model, Result};
+use crate::{Model, Result};
 
 #[derive(clap::Args)]
 #[command(mut_arg("target", |target| target.required(true)))]
 pub struct Args {
-    /// A scenario file, or the summary.json of an earlier run
-    scenario: PathBuf,
+    #[command(flatten)]
+    input: OneScenario,
     #[command(flatten)]
     targets: Targets,
     /// The key to tune and its values, cheapest first [default: min_threads, or the policy's equivalent]
     #[arg(long, value_name = "KEY=VALUES")]
     vary: Option<String>,
-    /// Replace the scenario's pool, as in dotnet:version=8
-    #[arg(long, value_name = "SPEC")]
-    policy: Option<String>,
     /// Seeds for each value. The answer is confirmed on twice as many fresh ones
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = runs_parser())]
     runs: u32,
-    #[command(flatten)]
-    common: Common,
 }
 
 pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
-    let mut document = Document::load(&args.scenario)?;
-    args.common.apply(&mut document, args.policy.as_deref())?;
+    let document = args.input.load()?;
     let model = Model::new(&document, policies)?;
     let targets = args.targets.parse(&model)?;
     let knob = match &args.vary {
         Some(text) => Knob::given(Axis::parse(text)?),
         None => Knob::usual(&model)?,
     };
-    let mut output = args.common.output(model.name(), "tune")?;
+    let mut output = args.input.common.output(model.name(), "tune")?;
     console::advise(&model);
 
     let counter = console::counter("Tuning");

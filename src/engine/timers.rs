@@ -52,7 +52,7 @@ impl Timers {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn start(&mut self, due: Time, event: Event) {
         let late =
             if self.varying == Time::ZERO { Time::ZERO } else { self.exponential(self.varying) };

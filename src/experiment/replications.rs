@@ -82,6 +82,10 @@ impl Replications {
 
     /// `value` in one row of the timeline, over the runs that have it.
     pub fn spread(&self, row: usize, value: impl Fn(&Sample) -> Option<f64>) -> Option<Spread> {
+        if let [only] = &self.runs[..] {
+            let value = value(only.timeline.get(row)?)?;
+            return Some(Spread { low: value, median: value, high: value });
+        }
         let mut values: Vec<f64> =
             self.runs.iter().filter_map(|run| value(run.timeline.get(row)?)).collect();
         values.sort_by(f64::total_cmp);

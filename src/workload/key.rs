@@ -5,8 +5,8 @@
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, RngExt, SeedableRng};
-use rand_xoshiro::SplitMix64;
 
+use super::stream::Stream;
 use crate::Time;
 use crate::scenario::{Demand, Distribution, Retry};
 
@@ -83,11 +83,9 @@ impl Key {
         full.scaled(1.0 - retry.jitter * self.stream(BACKOFF).random::<f64>())
     }
 
-    fn stream(self, label: u64) -> SplitMix64 {
-        // Any large odd number other than SplitMix64's own increment keeps the streams apart.
-        SplitMix64::from_seed(
-            self.0.wrapping_add(label.wrapping_mul(0xD1B5_4A32_D192_ED03)).to_le_bytes(),
-        )
+    fn stream(self, label: u64) -> Stream {
+        // Any large odd number other than the stream's own increment keeps the streams apart.
+        Stream(self.0.wrapping_add(label.wrapping_mul(0xD1B5_4A32_D192_ED03)))
     }
 
     fn derive(self, label: u64) -> Self {

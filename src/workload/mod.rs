@@ -5,6 +5,7 @@
 mod key;
 mod program;
 mod schedule;
+mod stream;
 
 pub use key::Key;
 pub use program::{Op, Program};
