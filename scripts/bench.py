@@ -56,7 +56,9 @@ def measure(command: Sequence[str | Path], threads: int = 1, repeats: int = REPE
     return min(results, key=lambda result: result.seconds)
 
 
-def sim(scenario: str, *sets: str, flags: Sequence[str] = ("--no-charts",), threads: int = 1) -> Result:
+def sim(
+    scenario: str, *sets: str, flags: Sequence[str] = ("--no-charts",), threads: int = 1
+) -> Result:
     with tempfile.TemporaryDirectory() as out:
         overrides = [f"--set={assignment}" for assignment in sets]
         result = measure([SIM, "run", ROOT / scenario, "--out", out, *overrides, *flags], threads)
@@ -93,7 +95,8 @@ def theory_ms(servers: int) -> float:
 
 
 def compare_engines(servers: int) -> dict[str, Result]:
-    simpy = [PEER_BUILD / "venv/bin/python", PEERS / "mmc_simpy.py", str(servers), str(SIMPY_TASKS)]
+    python, model = str(PEER_BUILD / "venv/bin/python"), str(PEERS / "mmc_simpy.py")
+    simpy = [python, model, str(servers), str(SIMPY_TASKS)]
     results = {
         "sim": sim_queue(servers),
         "SimCore": peer([PEER_BUILD / "release/mmc_simcore", str(servers), str(TASKS)], TASKS),
@@ -121,23 +124,44 @@ def build() -> None:
         subprocess.run(command, check=True, cwd=ROOT)
 
     call("cargo", "build", "--release", "--quiet")
-    call("cargo", "build", "--release", "--quiet", "--manifest-path", PEERS / "Cargo.toml", "--target-dir", PEER_BUILD)
+    call(
+        "cargo",
+        "build",
+        "--release",
+        "--quiet",
+        "--manifest-path",
+        PEERS / "Cargo.toml",
+        "--target-dir",
+        PEER_BUILD,
+    )
     call(sys.executable, "-m", "venv", PEER_BUILD / "venv")
-    call(PEER_BUILD / "venv/bin/pip", "install", "--quiet", "--disable-pip-version-check", "simpy==4.1.1")
+    call(
+        PEER_BUILD / "venv/bin/pip",
+        "install",
+        "--quiet",
+        "--disable-pip-version-check",
+        "simpy==4.1.1",
+    )
 
 
 def main() -> int:
     build()
-    print("| Work | Engine | Tasks a second | Mean latency (ms) | Theory (ms) |\n|---|---|--:|--:|--:|")
+    print(
+        "| Work | Engine | Tasks a second | Mean latency (ms) | Theory (ms) |\n|---|---|--:|--:|--:|"
+    )
     one, many = compare_engines(1), compare_engines(64)
     floor = one["bare loop"].rate
     service = "benches/scenarios/service.toml"
     hour, tenth = sim(service), sim(service, "duration=6m")
     few, crowd = sim_queue(30), sim_queue(30_000, service_s=1.0)
-    waiting = sim("benches/scenarios/mm1.toml", f"workload.tasks.arrivals={{kind='burst',count={TASKS}}}")
+    waiting = sim(
+        "benches/scenarios/mm1.toml", f"workload.tasks.arrivals={{kind='burst',count={TASKS}}}"
+    )
     burst, thousand = "scenarios/burst.toml", ("--no-charts", "--runs=1000")
     serial, parallel = sim(burst, flags=thousand), sim(burst, flags=thousand, threads=2)
-    charted = max(sim(f"scenarios/{name}.toml", flags=()).seconds for name in ("long", "long-min200", "burst"))
+    charted = max(
+        sim(f"scenarios/{name}.toml", flags=()).seconds for name in ("long", "long-min200", "burst")
+    )
 
     print("\n| Measure | Result | Target |\n|---|--:|---|")
     met = [
@@ -147,7 +171,9 @@ def main() -> int:
         judge("M/M/64: times SimCore", many["sim"].rate / many["SimCore"].rate, least=1),
         judge("M/M/64: times SimPy", many["sim"].rate / many["SimPy"].rate, least=50),
         judge("An hour of `dotnet`: percent of the bare loop", 100 * hour.rate / floor, least=12),
-        judge("That hour against a tenth of it: times the time", hour.seconds / tenth.seconds, most=11),
+        judge(
+            "That hour against a tenth of it: times the time", hour.seconds / tenth.seconds, most=11
+        ),
         judge("That hour: peak memory in MB", hour.megabytes, most=50),
         judge("30,000 threads against 30: times the cost of a task", few.rate / crowd.rate, most=3),
         judge("10 million tasks waiting: bytes each", waiting.megabytes * 2**20 / TASKS, most=100),

@@ -35,9 +35,7 @@ def check_hover_and_zoom(page: Page) -> None:
     plot = chart.locator(".u-over")
 
     def span() -> float:
-        return float(
-            chart.evaluate("box => box.chart.scales.x.max - box.chart.scales.x.min")
-        )
+        return float(chart.evaluate("box => box.chart.scales.x.max - box.chart.scales.x.min"))
 
     plot.hover(position={"x": 20, "y": 50})
     expect(chart.locator(".u-value").last).to_have_text("100")
@@ -53,9 +51,7 @@ def check_hover_and_zoom(page: Page) -> None:
 def main(sim: str, folder: Path) -> None:
     scenario = folder / "hostile.toml"
     scenario.write_text(SCENARIO, encoding="utf-8")
-    subprocess.run(
-        [sim, "compare", scenario, "--out", folder], check=True, stdout=subprocess.PIPE
-    )
+    subprocess.run([sim, "compare", scenario, "--out", folder], check=True, stdout=subprocess.PIPE)
     address = (folder / "report.html").as_uri()
     requests: list[str] = []
     complaints: list[str] = []
