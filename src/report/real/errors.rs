@@ -4,11 +4,9 @@ use super::Report;
 use crate::metrics::{Curve, Metric, mean_distance};
 use crate::report::Output;
 use crate::report::format::{self, exact};
+use crate::report::run::tables::RARE;
 use crate::{Result, Run};
 
-/// Left out of the printed table where neither run has any.
-const RARE: [&str; 7] =
-    ["rejected", "failed", "timed_out", "cancelled", "unfinished", "retries", "cpu_percent"];
 /// Left to `errors.csv`.
 const MINOR: [&str; 6] = [
     "goodput_per_s",

@@ -6,7 +6,7 @@ use crate::metrics::{Curve, Metric};
 use crate::report::format::{self, count, exact};
 
 /// Shown only where they are not zero.
-const RARE: [&str; 7] =
+pub const RARE: [&str; 7] =
     ["rejected", "failed", "timed_out", "cancelled", "unfinished", "retries", "cpu_percent"];
 /// Left to `summary.json`.
 const MINOR: [&str; 4] = ["latency_p95_s", "thread_seconds", "threads_started", "duration_s"];
