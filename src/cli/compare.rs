@@ -6,11 +6,12 @@ use std::process::ExitCode;
 use rayon::prelude::*;
 
 use super::console;
-use super::scenario_args::{Common, runs_parser};
+use super::scenario_args::{Common, load, runs_parser};
 use crate::experiment::{Comparison, Contender};
 use crate::policy::Policies;
 use crate::report::compare::{Report, Table};
 use crate::report::format;
+use crate::report::run::tables;
 use crate::{Document, Error, Model, Result, limits};
 
 /// Set beside the scenario's own pool when neither `--policy` nor a `[[variant]]` names any.
@@ -71,7 +72,7 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
 
 /// What to compare on one scenario, by name, with the baseline first.
 fn documents(args: &Args, path: &Path, policies: &Policies) -> Result<Vec<(String, Document)>> {
-    let file = Document::load(path)?;
+    let file = load(path)?;
     let under = |spec: Option<&str>| -> Result<Document> {
         let mut document = file.clone();
         args.common.apply(&mut document, spec)?;
@@ -95,8 +96,11 @@ fn documents(args: &Args, path: &Path, policies: &Policies) -> Result<Vec<(Strin
         for name in DEFAULT_POLICIES {
             let mut document = written.clone();
             document.set_policy(name)?;
-            if Model::new(&document, policies)?.resolved["pool"] != own.resolved["pool"] {
+            let standard = Model::new(&document, policies)?;
+            if name != own.policy_name() {
                 documents.push((name.to_owned(), document));
+            } else if standard.resolved["pool"] != own.resolved["pool"] {
+                documents.push((format!("{} with defaults", tables::policy(&standard)), document));
             }
         }
     }

@@ -8,9 +8,9 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use crate::report::format::plain;
 use crate::{Error, Model, Result};
 
-/// The columns to fill: the terminal's, up to what reads well.
+/// The columns that a table may fill. A script gets each row whole.
 pub fn width() -> usize {
-    if io::stdout().is_terminal() { textwrap::termwidth().clamp(20, 120) } else { 120 }
+    if io::stdout().is_terminal() { textwrap::termwidth().max(20) } else { usize::MAX }
 }
 
 /// Prints `text` as it is, then a newline. A reader that has gone away is no error.

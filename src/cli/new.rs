@@ -63,7 +63,7 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn examples() -> impl Iterator<Item = (&'static str, &'static str)> {
+pub fn examples() -> impl Iterator<Item = (&'static str, &'static str)> {
     SHIPPED.iter().filter_map(|(file, text)| Some((file.strip_suffix(".toml")?, *text)))
 }
 

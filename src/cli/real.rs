@@ -1,13 +1,17 @@
 //! `sim real`.
 
 use std::ops::ControlFlow;
+use std::path::Path;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
+
+use serde_json::Value;
 
 use super::console;
 use super::scenario_args::{OneScenario, runs_parser};
 use crate::policy::Policies;
 use crate::real::{Backend, Measurement, Options, Trial};
+use crate::report::Output;
 use crate::report::format::seconds;
 use crate::report::real::Report;
 use crate::report::run::{tables, verdict};
@@ -68,6 +72,9 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
         at_measured_rate,
         host_warning,
     };
+    if real.cut_short.is_some() && holds_whole_run(output.folder()) {
+        output = Output::create(&output.folder().join("partial"))?;
+    }
     report.write(&mut output, !args.no_charts)?;
     output.commit()?;
 
@@ -78,6 +85,12 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     real.cut_short.map_or(Ok(ExitCode::SUCCESS), Err)
 }
 
+/// Whether an earlier real run that came to its end is stored in `folder`.
+fn holds_whole_run(folder: &Path) -> bool {
+    let summary = std::fs::read(folder.join("real/summary.json")).unwrap_or_default();
+    serde_json::from_slice(&summary).is_ok_and(|summary: Value| summary["partial"] == false)
+}
+
 /// Runs with a progress bar, until the end or Ctrl-C.
 fn measure(trial: Trial, predicted: &Run) -> Result<Measurement> {
     static INTERRUPTED: AtomicBool = AtomicBool::new(false);
@@ -86,6 +99,10 @@ fn measure(trial: Trial, predicted: &Run) -> Result<Measurement> {
     let expected = Time::from_secs_f64(predicted.summary.duration_s);
     let bar = console::progress(expected.as_nanos(), "Running for real");
     trial.run(predicted, &|now| {
+        if bar.position() == 0 {
+            // A runtime's start says nothing about the time left.
+            bar.reset_eta();
+        }
         bar.set_position(now.as_nanos());
         match INTERRUPTED.load(Ordering::Relaxed) {
             true => ControlFlow::Break(()),

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use super::console;
 use super::observed_args::ObservedArgs;
-use super::scenario_args::{Common, runs_parser};
+use super::scenario_args::{Common, load, runs_parser};
 use super::sketch::Sketch;
 use super::target::{self, Targets};
 use crate::experiment::Replications;
@@ -46,7 +46,7 @@ pub struct Args {
 
 pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     let mut document = match &args.scenario {
-        Some(path) if args.sketch.is_empty() => Document::load(path)?,
+        Some(path) if args.sketch.is_empty() => load(path)?,
         Some(_) => {
             let cause = "a scenario file cannot be combined with flags that describe a scenario";
             return Err(Error::input(cause, "change the file with --set, as in machine.cores=4"));

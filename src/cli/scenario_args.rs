@@ -2,6 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use super::console;
+use super::new::examples;
+use crate::policy::dotnet;
 use crate::report::Output;
 use crate::{Document, Error, Result, limits};
 
@@ -22,6 +25,9 @@ impl Common {
     /// Applies `policy` first, so that `--set` can adjust it.
     pub fn apply(&self, document: &mut Document, policy: Option<&str>) -> Result<()> {
         if let Some(spec) = policy {
+            if !self.sets.iter().any(|assignment| assignment.starts_with("pool.version")) {
+                warn_of_lost_version(document, spec);
+            }
             document.set_policy(spec)?;
         }
         for assignment in &self.sets {
@@ -58,9 +64,37 @@ pub struct OneScenario {
 
 impl OneScenario {
     pub fn load(&self) -> Result<Document> {
-        let mut document = Document::load(&self.scenario)?;
+        let mut document = load(&self.scenario)?;
         self.common.apply(&mut document, self.policy.as_deref())?;
         Ok(document)
+    }
+}
+
+/// Loads a scenario, and says how to get a shipped example that is not here.
+pub fn load(path: &Path) -> Result<Document> {
+    let name = path.file_stem().unwrap_or_default().to_string_lossy();
+    if !path.exists() && examples().any(|(example, _)| example == name) {
+        let remedy = format!("`sim new {name}` writes the shipped example, as {name}.toml");
+        return Err(Error::input(format!("cannot read {}: no such file", path.display()), remedy));
+    }
+    Document::load(path)
+}
+
+/// A comparison would credit to a setting what an unnoticed upgrade did.
+fn warn_of_lost_version(document: &Document, spec: &str) {
+    let pool = &document.to_json()["pool"];
+    let is_dotnet = spec.split(':').next() == Some("dotnet");
+    if let Some(version) =
+        pool["version"].as_u64().filter(|version| *version != u64::from(dotnet::LATEST))
+        && is_dotnet
+        && !spec.contains("version")
+    {
+        console::warn(&format!(
+            "{} has .NET {version}, but --policy {spec} replaces all of [pool] and runs .NET {}. \
+             Add version={version} to keep it.",
+            document.path().display(),
+            dotnet::LATEST
+        ));
     }
 }
 

@@ -6,6 +6,9 @@ use clap::ArgGroup;
 
 use crate::{Document, Error, Result, Time};
 
+/// In place of a step's duration: the one in the log.
+const LOGGED: &str = "logged";
+
 #[derive(clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "A scenario without a file")]
 #[command(group = ArgGroup::new("arrivals").args(["rate", "burst", "users", "log"]))]
@@ -22,7 +25,7 @@ pub struct Sketch {
     /// This many users each send a task when their last one ends
     #[arg(long, value_name = "N")]
     users: Option<u32>,
-    /// Tasks arrive as in this log
+    /// Tasks arrive as in this log. A step then takes `logged` for its duration, as in --block logged
     #[arg(long, value_name = "FILE")]
     log: Option<PathBuf>,
     /// The log's format [default: csv]
@@ -32,16 +35,16 @@ pub struct Sketch {
     #[arg(long, value_name = "NAME", requires = "log")]
     time_column: Option<String>,
     /// Each task first computes for this long, as in 5ms
-    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    #[arg(long, value_name = "DURATION", value_parser = step_duration)]
     cpu: Option<String>,
     /// Then it blocks its thread: Thread.Sleep, synchronous I/O
-    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    #[arg(long, value_name = "DURATION", value_parser = step_duration)]
     block: Option<String>,
     /// Then it blocks on asynchronous work: .Result, .Wait()
-    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    #[arg(long, value_name = "DURATION", value_parser = step_duration)]
     sync_wait: Option<String>,
     /// Then it waits without a thread: awaited I/O
-    #[arg(long = "await", value_name = "DURATION", value_parser = duration)]
+    #[arg(long = "await", value_name = "DURATION", value_parser = step_duration)]
     awaits: Option<String>,
     /// How long to run [default: 60s for --rate and --users, else until the work ends]
     #[arg(long, value_name = "DURATION", value_parser = duration)]
@@ -129,7 +132,11 @@ steps = [
             ("await", &self.awaits, "waits without a thread"),
         ];
         let line = |(key, duration, meaning): (&str, &Option<String>, &str)| {
-            Some(format!("  {{ {key} = {} }}, # {meaning}\n", quoted(duration.as_ref()?)))
+            let duration = match duration.as_deref()? {
+                LOGGED => format!("{{ dist = {} }}", quoted(LOGGED)),
+                duration => quoted(duration),
+            };
+            Some(format!("  {{ {key} = {duration} }}, # {meaning}\n"))
         };
         steps.into_iter().filter_map(line).reduce(|lines, line| lines + &line).ok_or_else(|| {
             let remedy = "give --cpu, --block, --sync-wait or --await, as in --block 200ms";
@@ -158,4 +165,8 @@ fn quoted(text: &str) -> String {
 fn duration(text: &str) -> Result<String, String> {
     let remedy = "write a number and a unit (us, ms, s, m or h), as in 50ms";
     text.parse::<Time>().map(|_| text.to_owned()).map_err(|cause| format!("{cause}; {remedy}"))
+}
+
+fn step_duration(text: &str) -> Result<String, String> {
+    if text == LOGGED { Ok(text.to_owned()) } else { duration(text) }
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::console;
-use super::scenario_args::{Common, runs_parser};
+use super::scenario_args::{Common, load, runs_parser};
 use crate::experiment::{self, Axis, Grid, Journal, Row, Shard, Sweep};
 use crate::metrics::Metric;
 use crate::policy::Policies;
@@ -109,7 +109,7 @@ pub fn merge(args: &MergeArgs) -> Result<ExitCode> {
 
 /// The scenario under each `--policy`, or else as it is written.
 fn pools(args: &Args) -> Result<Vec<(String, Document)>> {
-    let written = Document::load(&args.scenario)?;
+    let written = load(&args.scenario)?;
     let under = |spec: Option<&str>| {
         let mut document = written.clone();
         args.common.apply(&mut document, spec)?;

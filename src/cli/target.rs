@@ -16,7 +16,16 @@ pub struct Targets {
 
 impl Targets {
     pub fn parse(&self, model: &Model) -> Result<Vec<Target>> {
-        self.target.iter().map(|text| Target::parse(text, model)).collect()
+        let targets = self.target.iter().map(|text| Target::parse(text, model));
+        let targets = targets.collect::<Result<Vec<_>>>()?;
+        for target in targets.iter().filter(|target| target.lacks_timeout(model)) {
+            console::warn(&format!(
+                "--target {} tests nothing, as no task can time out. Give the workload a \
+                 timeout, as in timeout = \"5s\".",
+                target.text
+            ));
+        }
+        Ok(targets)
     }
 }
 

@@ -11,6 +11,9 @@ use crate::policy::Policies;
 use crate::scenario::Pattern;
 use crate::{Document, Error, Model, Result, Time, limits};
 
+/// A row's columns before those of the metrics.
+const LEADING: [&str; 2] = ["deadlocked_runs", "cut_short"];
+
 /// All that a sweep's files need besides its results. Equal grids give equal results.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Grid {
@@ -172,13 +175,19 @@ impl Row {
     pub fn columns() -> impl Iterator<Item = String> {
         let ends =
             |metric: Metric| ["", "_low", "_high"].map(|end| format!("{}{end}", metric.name));
-        std::iter::once("deadlocked_runs".to_owned()).chain(Metric::every().flat_map(ends))
+        LEADING.map(str::to_owned).into_iter().chain(Metric::every().flat_map(ends))
+    }
+
+    /// Whether most runs ended on a backlog, so that the times are mere lower bounds.
+    pub fn cut_short(&self) -> bool {
+        self.cells.as_ref().is_ok_and(|cells| cells.split(',').nth(1) == Some("true"))
     }
 
     /// The median over the runs, then the 5th and 95th percentiles. Not numbers if there are none.
     pub fn spread(&self, metric: Metric) -> [f64; 3] {
         let before = Metric::every().take_while(|other| other.name != metric.name).count();
-        let mut cells = self.cells.as_deref().unwrap_or_default().split(',').skip(1 + 3 * before);
+        let cells = self.cells.as_deref().unwrap_or_default().split(',');
+        let mut cells = cells.skip(LEADING.len() + 3 * before);
         [(); 3].map(|()| cells.next().and_then(|cell| cell.parse().ok()).unwrap_or(f64::NAN))
     }
 }
@@ -191,7 +200,7 @@ fn cells(trials: &Trials) -> String {
         [0.5, 0.05, 0.95].map(|share| at(share).unwrap_or_default())
     };
     let metrics: Vec<String> = Metric::every().flat_map(spread).collect();
-    format!("{},{}", trials.deadlocked_runs(), metrics.join(","))
+    format!("{},{},{}", trials.deadlocked_runs(), trials.cut_short(), metrics.join(","))
 }
 
 fn hash_logs(model: &Model, hasher: &mut impl Hasher) {

@@ -17,7 +17,7 @@ pub struct Target {
     /// The bound is a percentage of the submitted tasks.
     pub is_share: bool,
     workload: Option<String>,
-    is_ceiling: bool,
+    pub is_ceiling: bool,
     is_strict: bool,
 }
 
@@ -29,6 +29,7 @@ pub struct Judgement {
     pub runs_met: usize,
     /// The value that nine runs in ten are at least as good as, or why there is none.
     pub value: Result<f64, Obstacle>,
+    pub worst: Result<f64, Obstacle>,
 }
 
 /// Why a run has no value to hold against the bound.
@@ -93,7 +94,15 @@ impl Target {
         };
         let holds = |value| self.excess(value) < 0.0 || !self.is_strict && value == Ok(self.bound);
         let runs_met = values.iter().filter(|value| holds(**value)).count();
-        Judgement { met: holds(value), runs: values.len(), runs_met, value }
+        let worst = values[values.len() - 1];
+        Judgement { met: holds(value), runs: values.len(), runs_met, value, worst }
+    }
+
+    /// Whether it counts timeouts where no caller has one.
+    pub fn lacks_timeout(&self, model: &Model) -> bool {
+        let is_meant = |name: &String| self.workload.as_ref().is_none_or(|meant| meant == name);
+        let mut meant = model.scenario.foreground().filter(|workload| is_meant(&workload.name));
+        self.metric.name == "timed_out" && meant.all(|workload| workload.timeout.is_none())
     }
 
     /// How far `value` lies on the wrong side of the bound, as a share of the bound.

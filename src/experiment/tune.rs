@@ -101,6 +101,10 @@ impl Attempt {
         self.latest().iter().all(|judgement| judgement.met)
     }
 
+    pub fn never_missed(&self) -> bool {
+        self.judgements.iter().chain(self.latest()).all(|j| j.runs_met == j.runs)
+    }
+
     /// By how much it misses the target that it misses most.
     pub fn shortfall(&self, targets: &[Target]) -> f64 {
         let excess = |(target, judgement): (&Target, &Judgement)| target.excess(judgement.value);

@@ -1,5 +1,7 @@
 //! Where each format of log keeps a request's time and duration.
 
+use std::path::Path;
+
 use super::clock::{TIME_COLUMNS, Unit};
 use super::nginx;
 use super::records::TextFile;
@@ -45,7 +47,7 @@ impl Format {
             Self::Jmeter => "JMeter must save CSV with field names, not XML",
             Self::K6 => "k6 writes this format with `--out csv`; it has `http_req_duration` rows",
         };
-        format!("{expected}. Or choose another `format`: csv, iis, nginx, jmeter or k6")
+        format!("{expected}. Or choose another `format` (--format): csv, iis, nginx, jmeter or k6")
     }
 
     pub(super) fn read(&self, file: TextFile<'_>, log: &mut Collector<'_>) -> Result<()> {
@@ -79,6 +81,9 @@ impl Format {
         let mut wanted = vec![&time[..]];
         wanted.extend(others.iter().flatten().map(std::slice::from_ref));
         let mut table = Table::find(file, &wanted, &self.remedy())?;
+        if matches!(self, Self::Csv(_)) {
+            refuse_metrics(&table, path)?;
+        }
         let time = table.column(&time).unwrap_or_default();
         let columns @ [date, duration, metric] = others.map(|name| table.column(&[name?]));
         let last_column = columns.into_iter().flatten().fold(time, usize::max);
@@ -107,6 +112,20 @@ impl Format {
         }
         Ok(())
     }
+}
+
+/// Some tools' files have a column of times, but a row for each metric and not for each request.
+fn refuse_metrics(table: &Table<'_>, path: &Path) -> Result<()> {
+    let has = |names: [&str; 2]| names.iter().all(|name| table.column(&[name]).is_some());
+    let (tool, remedy) = if has(["metric_name", "metric_value"]) {
+        ("k6", "set format = \"k6\", or give --format k6")
+    } else if has(["Counter Name", "Counter Type"]) {
+        ("dotnet-counters", "draw it over a run with --observed")
+    } else {
+        return Ok(());
+    };
+    let cause = format!("{} comes from {tool}: its rows are metrics, not requests", path.display());
+    Err(Error::input(cause, remedy))
 }
 
 /// The columns follow the latest `#Fields:` line.

@@ -30,7 +30,7 @@ impl<'a> Table<'a> {
             let (index, (_, names)) = likeliest.unwrap_or_default();
             let shown: Vec<String> = names.iter().take(20).map(|name| excerpt(name)).collect();
             let cause = format!(
-                "{} has no column `{}`. Line {} has: {}",
+                "{} has no column `{}` within its first {MOST_TITLE_LINES} lines. Line {} has: {}",
                 file.path.display(),
                 missing(&names).join("` and no column `"),
                 index + 1,

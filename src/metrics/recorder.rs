@@ -141,8 +141,9 @@ impl<'a> Recorder<'a> {
         };
         let mut tasks = self.tasks.unwrap_or_default();
         tasks.sort_by_key(|task| task.arrived);
-        let Ledger { decisions, climb, .. } = ledger;
-        Run { seed, summary, timeline: self.timeline, decisions, deadlock, climb, tasks }
+        let Ledger { decisions, climb, longest_lines, .. } = ledger;
+        let timeline = self.timeline;
+        Run { seed, summary, timeline, decisions, deadlock, climb, longest_lines, tasks }
     }
 
     fn tally(&mut self, workload: usize, arrived: Time) -> Option<&mut Tally> {

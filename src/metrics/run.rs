@@ -1,5 +1,7 @@
 //! Everything that one run leaves behind.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use super::{ClimbStep, Decision, Sample, Summary, TaskRecord};
@@ -18,6 +20,7 @@ pub struct Run {
     pub decisions: Vec<Decision>,
     pub(crate) deadlock: Option<Deadlock>,
     pub(crate) climb: Vec<ClimbStep>,
+    pub(crate) longest_lines: BTreeMap<usize, usize>,
     /// Empty unless asked for.
     pub(crate) tasks: Vec<TaskRecord>,
 }

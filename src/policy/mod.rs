@@ -6,7 +6,7 @@
 //! pool run the very same code.
 
 mod adaptive;
-mod dotnet;
+pub(crate) mod dotnet;
 mod fixed;
 mod forkjoin;
 mod idle;

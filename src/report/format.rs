@@ -1,6 +1,7 @@
 //! Numbers and users' text, as people read them.
 
-use comfy_table::{CellAlignment, ContentArrangement, Table, presets};
+use comfy_table::{CellAlignment, Table, presets};
+use textwrap::core::display_width;
 
 use crate::metrics::Metric;
 
@@ -32,6 +33,12 @@ pub fn seconds(value: f64) -> String {
 /// A metric's value with its unit, or a dash if it has none.
 pub fn metric(metric: Metric, value: Option<f64>) -> String {
     value.map_or_else(|| "-".to_owned(), if metric.is_time() { seconds } else { number })
+}
+
+/// As [`metric`], with a time marked as a lower bound if the runs were cut short.
+pub fn metric_or_bound(of: Metric, value: Option<f64>, cut_short: bool) -> String {
+    let is_bound = cut_short && of.is_time() && value.is_some_and(f64::is_finite);
+    format!("{}{}", if is_bound { "≥" } else { "" }, metric(of, value))
 }
 
 /// A metric's name with its unit.
@@ -70,17 +77,31 @@ pub fn exact(value: Option<f64>) -> String {
 }
 
 /// A table for a terminal `width` columns wide: labels on the left, and numbers to the right.
+/// Columns that do not fit follow below, with the labels again, so that no number is broken.
 pub fn table(header: &[impl AsRef<str>], rows: &[Vec<String>], width: usize) -> String {
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
-    table.set_width(width.try_into().unwrap_or(u16::MAX));
-    table.set_header(header.iter().map(|text| plain(text.as_ref())));
-    table.add_rows(rows.iter().map(|row| row.iter().map(|text| plain(text))));
-    table
-        .column_iter_mut()
-        .skip(1)
-        .for_each(|column| column.set_cell_alignment(CellAlignment::Right));
-    table.trim_fmt()
+    let header = header.iter().map(|text| plain(text.as_ref())).collect();
+    let rows = rows.iter().map(|row| row.iter().map(|text| plain(text)).collect());
+    let rows: Vec<Vec<String>> = std::iter::once(header).chain(rows).collect();
+    let part = |columns: &[usize]| {
+        let mut table = Table::new();
+        table.load_style(presets::NOTHING).add_rows(
+            rows.iter().map(|row| {
+                columns.iter().map(|column| row.get(*column).cloned().unwrap_or_default())
+            }),
+        );
+        table.column_iter_mut().skip(1).for_each(|c| c.set_cell_alignment(CellAlignment::Right));
+        table.trim_fmt()
+    };
+    let fits = |columns: &[usize]| part(columns).lines().all(|line| display_width(line) <= width);
+    let (mut parts, mut columns) = (Vec::new(), vec![0]);
+    for column in 1..rows[0].len() {
+        if columns.len() > 1 && !fits(&[&columns[..], &[column]].concat()) {
+            parts.push(part(&std::mem::replace(&mut columns, vec![0])));
+        }
+        columns.push(column);
+    }
+    parts.push(part(&columns));
+    parts.join("\n\n")
 }
 
 #[cfg(test)]
@@ -92,6 +113,14 @@ mod tests {
         let numbers = [0.0, 0.012_34, 2.5, 99.96, -1234.4, 1e7].map(number);
         assert_eq!(numbers, ["0", "0.0123", "2.5", "100", "-1,234", "10,000,000"]);
         assert_eq!([0.0, 0.000_25, 0.999_9, 103.2].map(seconds), ["0 s", "250 us", "1 s", "103 s"]);
+    }
+
+    #[test]
+    fn a_narrow_table_moves_columns_down_and_breaks_no_number() {
+        let rows = [["java", "2,013", "201 ms"].map(String::from).to_vec()];
+        let narrow = table(&["", "threads", "p99"], &rows, 20);
+        let lines: Vec<&str> = narrow.lines().map(str::trim).collect();
+        assert_eq!(lines, ["threads", "java    2,013", "", "p99", "java  201 ms"]);
     }
 
     #[test]

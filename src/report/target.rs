@@ -9,13 +9,19 @@ use crate::experiment::{Judgement, Obstacle, Target};
 pub fn sentence(target: &Target, judgement: &Judgement) -> String {
     let Judgement { met, runs, runs_met, .. } = *judgement;
     let outcome = if met { "met" } else { "missed" };
-    let tally =
-        if runs > 1 { format!(" (it held in {runs_met} of {runs} runs)") } else { String::new() };
-    format!("{} is {outcome}: {}{tally}.", target.text, value(target, judgement))
+    let held = format!("it held in {runs_met} of {runs} runs");
+    let tally = match runs {
+        1 => String::new(),
+        _ if met && runs_met < runs => {
+            format!(" ({held}; at worst, {})", value(target, judgement.worst))
+        }
+        _ => format!(" ({held})"),
+    };
+    format!("{} is {outcome}: {}{tally}.", target.text, value(target, judgement.value))
 }
 
-pub fn value(target: &Target, judgement: &Judgement) -> String {
-    match judgement.value {
+fn value(target: &Target, value: Result<f64, Obstacle>) -> String {
+    match value {
         Ok(share) if target.is_share => format!("{}%", format::number(share)),
         Ok(value) => format::metric(target.metric, Some(value)),
         Err(Obstacle::Deadlock) => "the pool deadlocked".to_owned(),
@@ -33,7 +39,7 @@ pub fn json(targets: &[Target], judgements: &[Judgement]) -> Value {
             "target": target.text,
             "met": judgement.met,
             "value": judgement.value.ok(),
-            "obstacle": judgement.value.is_err().then(|| value(target, judgement)),
+            "obstacle": judgement.value.is_err().then(|| value(target, judgement.value)),
             "runs": judgement.runs,
             "runs_met": judgement.runs_met,
         })

@@ -37,6 +37,8 @@ impl<H: Host> Runtime<'_, H> {
             return None;
         }
         permits.waiters.push_back(id);
+        let longest = self.pool.ledger.longest_lines.entry(resource).or_default();
+        *longest = permits.waiters.len().max(*longest);
         // It stays at this op until it has the permit.
         self.jobs[id].position -= 1;
         if let Some(timeout) = timeout {

@@ -79,6 +79,11 @@ impl Settings<'_> {
     /// Refuses the keys that nobody has asked for.
     pub(crate) fn finish(&self) -> Result<()> {
         match self.unknown_entries().next() {
+            Some(entry) if self.path.is_empty() && nearest(&entry.key, &self.known).is_none() => {
+                let valid = suggest(&entry.key, &self.known);
+                let remedy = format!("it may belong to a table, as pool.min_threads does; {valid}");
+                Err(self.unknown(entry, remedy))
+            }
             Some(entry) => Err(self.unknown(entry, suggest(&entry.key, &self.known))),
             None => Ok(()),
         }
@@ -179,7 +184,8 @@ impl<'a> Field<'a> {
 
     /// A number with a unit, such as `"50ms"`.
     pub fn duration(&self) -> Result<Time> {
-        let remedy = "write a number and a unit (us, ms, s, m or h) in quotes, as in \"50ms\"";
+        let remedy = "write a number and a unit (us, ms, s, m or h) in quotes, as in \"50ms\", \
+                      from zero to 8760h";
         match &self.node.value {
             Value::Text(text) => text.parse().map_err(|cause| self.error(cause, remedy)),
             Value::Integer(_) | Value::Float(_) => {

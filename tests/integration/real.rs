@@ -177,6 +177,19 @@ mod process {
     }
 
     #[test]
+    fn ctrl_c_leaves_an_earlier_whole_run_alone() {
+        let sandbox = sandbox_with(BURST);
+        sandbox.ok(&args("real s.toml --runs 1 --no-charts --out . --speed 100"));
+        let earlier = sandbox.read("real/summary.json");
+        let mut sim = start(&sandbox, "--policy thread-per-task");
+        wait_for(|| (threads(sim.id()) >= BURST_THREADS).then_some(()));
+        signal("-INT", sim.id());
+        assert_eq!(sim.wait().unwrap().code(), Some(1));
+        assert_eq!(sandbox.read("real/summary.json"), earlier);
+        assert_eq!(sandbox.json("partial/real/summary.json")["partial"], true);
+    }
+
+    #[test]
     #[ignore = "needs the .NET 10 SDK and a JDK"]
     fn no_harness_outlives_ctrl_c_a_crash_or_a_kill() {
         for backend in ["dotnet", "java"] {

@@ -61,3 +61,28 @@ fn completions_know_the_flags() {
         assert!(Sandbox::new().ok(&["completions", shell]).contains("observed-shift"));
     }
 }
+
+#[test]
+fn a_file_of_metrics_is_not_replayed_as_requests() {
+    let sandbox = Sandbox::new();
+    let k6 =
+        "metric_name,timestamp,metric_value\nvus,1700000000,1\nhttp_req_duration,1700000000,250\n";
+    sandbox.write("k6.csv", k6);
+    sandbox.write("counters.csv", "Timestamp,Counter Name,Counter Type\n2025-03-14 09:30:00,a,b\n");
+    sandbox.refused(&["run", "--log", "counters.csv", "--block", "1s"], &["--observed"]);
+    let run = ["run", "--no-charts", "--out", "o", "--log", "k6.csv", "--block", "logged"];
+    sandbox.refused(&run, &["--format k6"]);
+    sandbox.ok(&[&run[..], &["--format", "k6"]].concat());
+    let latency = sandbox.json("o/summary.json")["latency_max_s"].as_f64().unwrap();
+    assert!((latency - 0.25).abs() < 0.01, "{latency}");
+}
+
+#[test]
+fn a_near_miss_on_the_command_line_is_put_right() {
+    let sandbox = Sandbox::new();
+    sandbox.refused(&["run", "burst"], &["sim new burst"]);
+    sandbox.ok(&["new", "toub"]);
+    sandbox.refused(&["run", "toub.toml", "--set", "min_threads=8"], &["pool.min_threads"]);
+    let replaced = sandbox.sim(&["check", "toub.toml", "--policy", "dotnet:min_threads=8"]);
+    assert!(replaced.stderr.contains("version=5"), "{replaced:?}");
+}

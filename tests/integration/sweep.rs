@@ -86,3 +86,12 @@ fn gnu_parallel_gives_the_same_bytes() {
     assert!(script.current_dir(sandbox.path("")).output().unwrap().status.success());
     assert_eq!(sandbox.read("o $x/sweep.csv"), sandbox.read("whole/sweep.csv"));
 }
+
+#[test]
+fn a_point_that_ends_on_a_backlog_is_a_lower_bound() {
+    let sandbox = sandbox(BATCH);
+    let printed =
+        sandbox.ok(&words("sweep s.toml --vary pool.threads=1,20 --set duration=3s --out o"));
+    assert_eq!(column(&sandbox, "cut_short"), ["true", "false"]);
+    assert!(printed.contains("≥3 s") && !printed.contains("≥1 s"), "{printed}");
+}

@@ -82,3 +82,27 @@ fn a_malformed_target_is_bad_input() {
         assert_eq!(check(BATCH, &format!("--target {target}")), Some(2), "{target}");
     }
 }
+
+#[test]
+fn a_target_that_cannot_fail_gives_nothing_to_paste() {
+    let sandbox = sandbox(BATCH);
+    let finished = sandbox.sim(&words("tune s.toml --runs 2 --out o --target timed_out<1%"));
+    assert!(finished.stderr.contains("no task can time out"), "{finished:?}");
+    assert!(finished.stdout.contains("nothing to set"), "{finished:?}");
+    assert_eq!(sandbox.json("o/tune.json")["paste"], json!({}));
+}
+
+#[test]
+fn a_target_that_is_met_with_misses_shows_the_worst_run() {
+    // One task, which fails in about one run of twenty.
+    let flags = "--set workload.batch.arrivals.count=1 --set workload.batch.failure_rate=0.05";
+    let line = format!("run s.toml --no-charts --runs 1000 --target failed<1% {flags}");
+    assert!(sandbox(BATCH).ok(&words(&line)).contains("at worst, 100%"));
+}
+
+#[test]
+fn a_run_names_the_resource_that_ran_out() {
+    let held = BATCH.replace("{ block = \"1s\" }", "{ hold = 'db', steps = [{ block = '1s' }] }");
+    let line = "run s.toml --no-charts --set pool.threads=20 --set resources.db.capacity=2";
+    assert!(sandbox(&held).ok(&words(line)).contains("up to 18 tasks waited for it"));
+}

@@ -24,6 +24,8 @@ use sampler::Sampler;
 
 /// The runtime keeps its thread counts in 16 bits.
 const MOST_THREADS: u32 = 32767;
+/// The newest version that is modelled, and the default.
+pub const LATEST: u8 = 10;
 
 #[derive(Clone)]
 pub struct Dotnet {
@@ -47,7 +49,7 @@ pub struct Dotnet {
 impl Dotnet {
     pub fn new(settings: &mut Settings<'_>, setup: &mut Setup<'_>) -> Result<Self> {
         let (cores, machine) = (setup.cores(), &setup.scenario.machine);
-        let version = settings.or("version", 10).integer(5..=10)?;
+        let version = settings.or("version", i64::from(LATEST)).integer(5..=LATEST)?;
         let max_threads = settings.or("max_threads", MOST_THREADS).integer(THREAD_COUNTS)?;
         let max_threads = max_threads.min(MOST_THREADS);
         let min_threads =

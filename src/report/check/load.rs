@@ -71,7 +71,7 @@ impl Load {
             format!(
                 "The work wants {} at its peak, and min_threads is {}. Tasks queue until the pool \
                  has grown.",
-                count(peak.ceil(), "thread"),
+                count(peak, "thread"),
                 number(ready)
             )
         }));

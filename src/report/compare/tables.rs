@@ -71,9 +71,7 @@ pub fn overall(all: &[Overall<'_>]) -> Table {
 
 /// The mean over the runs, marked if it is only a lower bound.
 pub fn mean(entry: &Entry, metric: Metric) -> String {
-    let mean = entry.trials.mean(metric);
-    let is_bound = metric.is_time() && entry.trials.cut_short() && mean.is_some_and(f64::is_finite);
-    format!("{}{}", if is_bound { "≥" } else { "" }, format::metric(metric, mean))
+    format::metric_or_bound(metric, entry.trials.mean(metric), entry.trials.cut_short())
 }
 
 /// Left out where it is too small to show in the figure's three digits.

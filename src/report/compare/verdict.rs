@@ -96,6 +96,9 @@ fn against(entry: &Entry, baseline: &Entry) -> String {
             shown(entry, "incomplete_percent"),
             shown(baseline, "incomplete_percent")
         ),
+        _ if [entry, baseline].iter().all(|one| shown(one, "all_latency_p99_s") == "∞") => {
+            "both lose too many tasks to have a p99 latency".to_owned()
+        }
         _ => format!("p99 latency {}", both("all_latency_p99_s")),
     };
     let relation = match verdict {

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::format::{number, seconds};
 use super::{Output, run};
 use crate::experiment::Replications;
-use crate::real::{Measurement, Options};
+use crate::real::{Backend, Measurement, Options};
 use crate::{Model, Result, Run};
 
 /// Timers that are late by this share of a task's length, on average, spoil the comparison.
@@ -70,15 +70,39 @@ impl Report<'_> {
             seconds(lateness.mean_seconds()),
             seconds(lateness.worst.as_secs_f64())
         )];
-        sentences.extend(self.real.starvation_rate().map(|rate| {
-            format!(
+        sentences.extend(self.starvation_rate());
+        sentences.extend(self.spread_of_seeds());
+        sentences
+    }
+
+    fn starvation_rate(&self) -> Option<String> {
+        match self.real.starvation_rate() {
+            Some(rate) => Some(format!(
                 "The measured starvation rate is {} threads a second; the scenario has \
                  machine.starvation_rate = {}.",
                 number(rate),
                 self.model.scenario.machine.starvation_rate
+            )),
+            None => (self.options.backend == Backend::Dotnet).then(|| {
+                "The pool did not stall for long enough to measure a starvation rate. The example \
+                 `long` does."
+                    .to_owned()
+            }),
+        }
+    }
+
+    /// How much of an error may be chance, if the seeds differ at all.
+    fn spread_of_seeds(&self) -> Option<String> {
+        let peaks = || self.predicted.runs().iter().map(|run| run.summary.peak_threads);
+        let (low, high) = (peaks().min()?, peaks().max()?);
+        (low < high).then(|| {
+            format!(
+                "Chance plays a part, and the errors below are against one seed. The {} simulated \
+                 seeds peak at {low} to {high} threads, and the real run at {}.",
+                peaks().count(),
+                self.real.run.summary.peak_threads
             )
-        }));
-        sentences
+        })
     }
 
     pub fn lateness_warning(&self) -> Option<String> {

@@ -24,7 +24,7 @@ pub fn timeline(model: &Model, runs: &Replications) -> Figure {
     let mut pool = vec![
         Series::line("Threads", BLUE, medians(&threads)),
         Series::area("Running", SKY, medians(&running)),
-        band(&format!("90% of {count} runs"), BLUE, &threads),
+        band(&format!("90% of {count} runs"), GREY, &threads),
     ];
     pool.extend(reason_marks(runs.first(), (count > 1).then_some(&threads)));
     let queue = vec![

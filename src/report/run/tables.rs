@@ -14,12 +14,17 @@ const MINOR: [&str; 4] = ["latency_p95_s", "thread_seconds", "threads_started", 
 /// The pool and the machine in a few words: `dotnet 10, min_threads 8, on 8 cores`.
 pub fn setting(model: &Model) -> String {
     let pool = &model.resolved["pool"];
-    let version = pool.get("version").map(|version| format!(" {version}")).unwrap_or_default();
     let size = ["min_threads", "threads"]
         .iter()
         .find_map(|key| Some(format!(", {key} {}", pool.get(key)?)));
     let cores = count(model.scenario.machine.cores.into(), "core");
-    format!("{}{version}{}, on {cores}", model.policy_name(), size.unwrap_or_default())
+    format!("{}{}, on {cores}", policy(model), size.unwrap_or_default())
+}
+
+/// The policy with its version, if it has one: `dotnet 10`.
+pub fn policy(model: &Model) -> String {
+    let version = model.resolved["pool"].get("version").map(|version| format!(" {version}"));
+    format!("{}{}", model.policy_name(), version.unwrap_or_default())
 }
 
 /// The totals, overall and for each workload, with intervals if there are several runs.

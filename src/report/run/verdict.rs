@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use crate::experiment::Replications;
 use crate::metrics::{Deadlock, Decision, Reason, Run, StuckTasks, Totals};
 use crate::report::format::{count, number, seconds};
+use crate::scenario::Resource;
 use crate::{Model, Time};
 
 /// Threads added further apart than this belong to separate spells.
@@ -16,6 +17,7 @@ pub fn sentences(model: &Model, run: &Run) -> Vec<String> {
     let mut sentences: Vec<String> = run.deadlock.iter().map(deadlock).collect();
     sentences.extend(size_changes(run));
     sentences.extend(backlog(model, run));
+    sentences.extend(exhausted_resources(model, run));
     sentences.push(outcomes(&run.summary.totals));
     sentences
 }
@@ -132,6 +134,17 @@ fn backlog(model: &Model, run: &Run) -> Option<String> {
         count(longest.pending.into(), "item"),
         seconds(longest.time.as_secs_f64()),
     ))
+}
+
+/// The resources for which at least as many tasks waited as they serve at once.
+fn exhausted_resources(model: &Model, run: &Run) -> impl Iterator<Item = String> {
+    run.longest_lines.iter().filter_map(|(&index, &waiting)| {
+        let Resource { name, capacity, .. } = &model.scenario.resources[index];
+        (waiting >= *capacity as usize).then(|| {
+            let waiting = count(waiting as f64, "task");
+            format!("The resource `{name}` (capacity {capacity}) ran out: up to {waiting} waited for it.")
+        })
+    })
 }
 
 fn outcomes(totals: &Totals) -> String {

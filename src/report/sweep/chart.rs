@@ -46,9 +46,11 @@ impl Chart<'_> {
         let panel = |metric: &Metric| {
             let mut series = Vec::new();
             for (index, &start) in starts.iter().take(MOST_LINES).enumerate() {
-                let spread =
-                    |place: usize| self.rows[start + place * grid.stride(axis)].spread(*metric);
-                let spreads: Vec<_> = order.iter().map(|&at| (numbers[at], spread(at))).collect();
+                let row = |place: usize| &self.rows[start + place * grid.stride(axis)];
+                let spreads: Vec<_> =
+                    order.iter().map(|&at| (numbers[at], row(at).spread(*metric))).collect();
+                let bounds = order.iter().filter(|at| metric.is_time() && row(**at).cut_short());
+                let bounds = bounds.map(|&at| (numbers[at], row(at).spread(*metric)[0]));
                 let medians = || spreads.iter().map(|(x, [median, ..])| (*x, *median));
                 let label =
                     grid.describe(start, self.varying.iter().copied().filter(|a| *a != axis));
@@ -61,6 +63,7 @@ impl Chart<'_> {
                     ),
                     Series::line(&label, colour, medians()),
                     Series::marks("", colour, Marker::Dot, medians()),
+                    Series::marks("", colour, Marker::Up, bounds),
                 ]);
             }
             Panel::new(&format::axis_title(*metric), 340, series).on_suitable_scale()
@@ -69,7 +72,7 @@ impl Chart<'_> {
         Figure {
             title: self.title(),
             subtitle: self.subtitle(
-                "Bands hold 90% of them. A point that failed, or lost too many tasks to have a latency, has no dot.",
+                "Bands hold 90% of them. A point that failed, or lost too many tasks to have a latency, has no dot. A triangle is a lower bound, where the runs ended on a backlog.",
                 starts.len() > MOST_LINES,
             ),
             x_label: format!("{}{unit}", grid.axes[axis].key),

@@ -49,7 +49,10 @@ pub fn table(grid: &Grid, rows: &[Row], metrics: &[Metric], width: usize) -> Str
 
 fn median(row: &Row, metric: Metric) -> String {
     match row.cells {
-        Ok(_) => format::metric(metric, Some(row.spread(metric)[0]).filter(|m| !m.is_nan())),
+        Ok(_) => {
+            let median = Some(row.spread(metric)[0]).filter(|median| !median.is_nan());
+            format::metric_or_bound(metric, median, row.cut_short())
+        }
         Err(_) => "failed".to_owned(),
     }
 }

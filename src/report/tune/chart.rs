@@ -21,6 +21,12 @@ pub fn draw(report: &Report<'_>) -> Result<Picture> {
         let those = |met| attempts().filter(move |a| a.latest()[index].met == met).map(point);
         let bound = |attempt: &Attempt| (x(attempt), target.bound);
         let valueless = attempts().filter(|attempt| attempt.latest()[index].value.is_err());
+        // These are worse than any value, so they go beyond them all.
+        let values = || attempts().map(|attempt| point(attempt).1);
+        let beyond = match target.is_ceiling {
+            true => 1.5 * values().fold(target.bound, f64::max),
+            false => values().fold(target.bound, f64::min) / 1.5,
+        };
         let series = vec![
             Series::dashed(&target.text, GREY, attempts().map(bound)),
             Series::thin_line("", BLUE, attempts().map(point)),
@@ -28,15 +34,15 @@ pub fn draw(report: &Report<'_>) -> Result<Picture> {
                 "Recommended",
                 GREEN,
                 Marker::Up,
-                report.outcome.iter().map(|best| point(best)),
+                report.outcome.iter().filter(|_| !report.is_moot()).map(|best| point(best)),
             ),
             Series::marks("Met", GREEN, Marker::Dot, those(true)),
             Series::marks("Missed", VERMILION, Marker::Dot, those(false)),
             Series::marks(
-                "Missed: lost tasks, backlog or deadlock",
+                "Off the scale: lost tasks, backlog or deadlock",
                 VERMILION,
                 Marker::Square,
-                valueless.map(bound),
+                valueless.map(|attempt| (x(attempt), beyond)),
             ),
         ];
         Panel::new(&axis_title(target.metric), 360, series).on_suitable_scale()

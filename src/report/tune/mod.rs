@@ -25,6 +25,10 @@ impl Report<'_> {
         let targets: Vec<&str> = self.targets.iter().map(|target| target.text.as_str()).collect();
         let targets = targets.join(" and ");
         match self.outcome {
+            Ok(_) if self.is_moot() => format!(
+                "Every value of {} that was tried meets {targets}, so there is nothing to set.",
+                self.knob.axis.key
+            ),
             Ok(best) => format!(
                 "{} is the cheapest setting found that meets {targets}.",
                 self.setting(best)
@@ -42,10 +46,12 @@ impl Report<'_> {
         };
         let mut sentences = said("As written", self.as_written);
         match &self.outcome {
+            Ok(_) if self.is_moot() => {}
             Ok(best) => {
                 sentences.extend(said("With this setting, on fresh seeds", best.latest()));
                 let (peak, mean) = (number(best.peak_threads), number(best.mean_threads));
                 sentences.push(format!("The thread count peaks at {peak}, and averages {mean}."));
+                sentences.extend(self.margin(best));
                 if let Some(worse) =
                     self.attempts.iter().find(|a| a.place > best.place && !a.passes())
                 {
@@ -79,7 +85,7 @@ impl Report<'_> {
     /// Where to put the setting, and the line for that place.
     pub fn lines_to_paste(&self) -> Vec<(&'static str, String)> {
         let lines = |best: &&Attempt| paste::lines(&best.model, &self.knob.settings(best.place));
-        self.outcome.as_ref().map(lines).unwrap_or_default()
+        self.outcome.as_ref().ok().filter(|_| !self.is_moot()).map(lines).unwrap_or_default()
     }
 
     pub fn write(&self, output: &mut Output) -> Result<()> {
@@ -113,6 +119,24 @@ impl Report<'_> {
         });
         output.json("tune.json", &document)?;
         output.picture("tune", &chart::draw(self)?)
+    }
+
+    /// The targets do not tell the values apart, and the cheapest may be harmful in other ways.
+    fn is_moot(&self) -> bool {
+        self.attempts.iter().all(Attempt::passes) && self.as_written.iter().all(|j| j.met)
+    }
+
+    /// A dearer setting that never missed, if the cheapest did now and then.
+    fn margin(&self, best: &Attempt) -> Option<String> {
+        let dearer = || self.attempts.iter().filter(|attempt| attempt.place > best.place);
+        // Those just above the cheapest were tried to narrow in, and may have been lucky.
+        let safest = dearer().rfind(|attempt| attempt.never_missed());
+        let safest = safest.filter(|_| !best.never_missed())?;
+        Some(format!(
+            "That is on the edge. For a margin, {} held in all {} of its runs.",
+            self.setting(safest),
+            safest.latest()[0].runs
+        ))
     }
 
     fn setting(&self, attempt: &Attempt) -> String {
