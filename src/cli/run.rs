@@ -13,7 +13,7 @@ use crate::policy::Policies;
 use crate::report::format;
 use crate::report::run::{self as report, tables, verdict};
 use crate::runtime::Keep;
-use crate::{Document, Error, Model, Result};
+use crate::{Error, Model, Result};
 
 #[derive(clap::Args)]
 pub struct Args {
