@@ -7,19 +7,28 @@ use crate::Time;
 use crate::runtime::Event;
 
 const EMPTY: u128 = u128::MAX;
+/// The heap is refilled with one in this many of the events, but with no fewer than the least.
+const REFILL_SHARE: usize = 16;
+const LEAST_REFILL: usize = 256;
 
 /// Gives events back by time, then in the order that [`Event`] documents.
 ///
 /// Each is packed into one integer, which compares without a branch. The earliest is kept beside
-/// the heap, since it is looked at far more often than it is taken.
+/// the heap, since it is looked at far more often than it is taken. The distant ones of a long
+/// queue wait unsorted, so that the heap stays in the processor's cache.
 pub struct EventQueue {
     first: u128,
-    rest: BinaryHeap<Reverse<u128>>,
+    soon: BinaryHeap<Reverse<u128>>,
+    most_soon: usize,
+    /// None of `soon` is after it, and none of `later` before it.
+    horizon: u128,
+    later: Vec<u128>,
 }
 
 impl Default for EventQueue {
     fn default() -> Self {
-        Self { first: EMPTY, rest: BinaryHeap::new() }
+        let (soon, most_soon) = (BinaryHeap::new(), 2 * LEAST_REFILL);
+        Self { first: EMPTY, soon, most_soon, horizon: EMPTY, later: Vec::new() }
     }
 }
 
@@ -30,7 +39,7 @@ impl EventQueue {
         if self.first == EMPTY {
             self.first = entry;
         } else {
-            self.rest.push(Reverse(entry.max(self.first)));
+            self.put_back(entry.max(self.first));
             self.first = entry.min(self.first);
         }
     }
@@ -44,8 +53,48 @@ impl EventQueue {
     /// Takes the event that is due at [`EventQueue::next_time`].
     #[inline]
     pub fn pop(&mut self) -> Event {
-        let next = if self.rest.is_empty() { None } else { self.rest.pop() };
-        unpack(std::mem::replace(&mut self.first, next.map_or(EMPTY, |entry| entry.0)) as u64)
+        let next = if self.soon.is_empty() { EMPTY } else { self.take_next() };
+        unpack(std::mem::replace(&mut self.first, next) as u64)
+    }
+
+    /// The nearest events of a long queue, in any order. None of a short one.
+    pub fn upcoming(&self) -> impl Iterator<Item = Event> {
+        let count = if self.later.is_empty() { 0 } else { self.soon.len() };
+        self.soon.iter().take(count).map(|entry| unpack(entry.0 as u64))
+    }
+
+    #[inline]
+    fn put_back(&mut self, entry: u128) {
+        if entry > self.horizon {
+            return self.later.push(entry);
+        }
+        self.soon.push(Reverse(entry));
+        if self.soon.len() > self.most_soon {
+            self.refill();
+        }
+    }
+
+    /// Leaves `soon` empty only if `later` is.
+    #[inline]
+    fn take_next(&mut self) -> u128 {
+        let next = self.soon.pop().map_or(EMPTY, |entry| entry.0);
+        if self.soon.is_empty() && self.horizon != EMPTY {
+            self.refill();
+        }
+        next
+    }
+
+    #[cold]
+    fn refill(&mut self) {
+        self.later.extend(self.soon.drain().map(|entry| entry.0));
+        let count = LEAST_REFILL.max(self.later.len() / REFILL_SHARE);
+        let left = self.later.len().saturating_sub(count);
+        self.horizon = match left {
+            0 => EMPTY,
+            _ => *self.later.select_nth_unstable_by_key(left, |entry| Reverse(*entry)).1,
+        };
+        self.soon.extend(self.later.drain(left..).map(Reverse));
+        self.most_soon = 2 * count;
     }
 }
 
@@ -87,7 +136,29 @@ fn unpack(packed: u64) -> Event {
 
 #[cfg(test)]
 mod tests {
+    use rand::rngs::Xoshiro256PlusPlus;
+    use rand::{RngExt, SeedableRng};
+
     use super::*;
+
+    #[test]
+    fn a_queue_that_swells_and_drains_agrees_with_a_plain_heap() {
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
+        let (mut queue, mut plain) = (EventQueue::default(), BinaryHeap::new());
+        for (chance_of_push, times) in [(0.8, 1 << 40), (0.1, 1 << 40), (0.7, 3), (0.0, 3)] {
+            for _ in 0..20_000 {
+                if random.random_bool(chance_of_push) {
+                    let time = Time::from_nanos(random.random_range(0..times));
+                    let event = Event::Resume(random.random_range(0..4));
+                    queue.push(time, event);
+                    plain.push(Reverse((time, event)));
+                } else if let Some(Reverse(earliest)) = plain.pop() {
+                    assert_eq!((queue.next_time(), queue.pop()), earliest);
+                }
+            }
+        }
+        assert_eq!(queue.next_time(), Time::NEVER);
+    }
 
     #[test]
     fn packing_keeps_every_kind_and_its_order() {

@@ -44,6 +44,11 @@ impl<'m> SimulatedHost<'m> {
         }
     }
 
+    /// The waits that end next, if very many are under way.
+    pub fn upcoming(&self) -> impl Iterator<Item = Event> {
+        self.timers.upcoming()
+    }
+
     #[inline]
     fn resume_after(&mut self, now: Time, worker: WorkerId, delay: Time) -> bool {
         if delay > Time::ZERO {

@@ -9,6 +9,9 @@ use crate::runtime::{Keep, Runtime};
 use crate::{Model, Result, Run, Time};
 use host::SimulatedHost;
 
+const EVENTS_A_ROUND: usize = 1_000;
+const ROUNDS_BETWEEN_REPORTS: usize = 100;
+
 /// Simulates one run. The same model and seed always give the same result.
 ///
 /// It fails only if the run outgrows a stated limit, such as that on live tasks.
@@ -25,7 +28,7 @@ pub fn simulate_watched(
 ) -> Result<Run> {
     let host = SimulatedHost::new(&model.scenario.machine, seed);
     let mut runtime = Runtime::new(model, seed, host, keep);
-    while run_a_while(&mut runtime) {
+    while (0..ROUNDS_BETWEEN_REPORTS).all(|_| run_a_round(&mut runtime)) {
         watch(runtime.now());
     }
     if model.scenario.duration.is_none() {
@@ -36,8 +39,9 @@ pub fn simulate_watched(
 }
 
 /// Returns false once the run is over or nothing is left to happen.
-fn run_a_while(runtime: &mut Runtime<'_, SimulatedHost<'_>>) -> bool {
-    for _ in 0..100_000 {
+fn run_a_round(runtime: &mut Runtime<'_, SimulatedHost<'_>>) -> bool {
+    runtime.preload(runtime.host.upcoming());
+    for _ in 0..EVENTS_A_ROUND {
         match runtime.host.next_event() {
             Some((time, event)) if runtime.advance(time) => runtime.handle(event),
             _ => return false,

@@ -63,6 +63,10 @@ impl Timers {
         self.due.next_time()
     }
 
+    pub fn upcoming(&self) -> impl Iterator<Item = Event> {
+        self.due.upcoming()
+    }
+
     /// Ends the next wait, unless a stall puts it off.
     #[inline]
     pub fn expire(&mut self) -> Option<Event> {

@@ -2,7 +2,7 @@
 
 use super::jobs::{JobId, NONE, State};
 use super::steps::Progress;
-use super::{Host, Runtime};
+use super::{Event, Host, Runtime};
 use crate::Time;
 use crate::policy::{Item, Next, WorkerId};
 
@@ -78,6 +78,22 @@ impl<H: Host> Runtime<'_, H> {
                 Turn::Run(_) | Turn::EndItem => self.end_item(id),
                 Turn::Wait => return,
             };
+        }
+    }
+
+    /// Reads what `events` will need. In a pool too large for the processor's cache, reads that
+    /// are made together overlap, where each event would wait for its own.
+    pub fn preload(&self, events: impl Iterator<Item = Event>) {
+        let job_of = |event| match event {
+            Event::Resume(id) => match self.workers[id as usize].doing {
+                Doing::Blocked(job) => Some(job),
+                _ => None,
+            },
+            Event::IoDone(job) => Some(job),
+            _ => None,
+        };
+        for job in events.filter_map(job_of).map(|job| &self.jobs[job]) {
+            std::hint::black_box((job.arrived, job.workload));
         }
     }
 
