@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measure `sim` beside its peers, and against its targets. Run it on a quiet machine.
 
-It builds what it needs under target/, takes about five minutes, and prints the tables of
+It builds what it needs under target/, takes about six minutes, and prints the tables of
 docs/performance.md. A result that disagrees with queueing theory stops it.
 """
 
@@ -13,7 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,7 +23,7 @@ PEERS = ROOT / "benches/peers"
 PEER_BUILD = ROOT / "target/peers"
 TASKS = 10_000_000
 SIMPY_TASKS = 1_000_000
-REPEATS = 3
+ROUNDS = 7
 
 
 @dataclass
@@ -39,21 +39,27 @@ class Result:
         return self.tasks / self.seconds
 
 
-def measure(command: Sequence[str | Path], threads: int = 1, repeats: int = REPEATS) -> Result:
-    """The quickest of several runs of the whole process, start-up and output included."""
-    results = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        environment = os.environ | {"RAYON_NUM_THREADS": str(threads)}
-        with subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=environment
-        ) as child:
-            output = child.stdout.read() if child.stdout else ""
-            _, status, usage = os.wait4(child.pid, 0)
-        if status != 0:
-            sys.exit(f"{command} failed:\n{output}")
-        results.append(Result(time.perf_counter() - start, usage.ru_maxrss / 1024, output))
-    return min(results, key=lambda result: result.seconds)
+Work = dict[str, Callable[[], Result]]
+
+
+def measure(command: Sequence[str | Path], threads: int = 1) -> Result:
+    """One run of the whole process, start-up and output included."""
+    start = time.perf_counter()
+    environment = os.environ | {"RAYON_NUM_THREADS": str(threads)}
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=environment
+    ) as child:
+        output = child.stdout.read() if child.stdout else ""
+        _, status, usage = os.wait4(child.pid, 0)
+    if status != 0:
+        sys.exit(f"{command} failed:\n{output}")
+    return Result(time.perf_counter() - start, usage.ru_maxrss / 1024, output)
+
+
+def quickest(work: Work) -> dict[str, Result]:
+    """The best run of each. They take turns, so that a slow spell of the host falls on all."""
+    rounds = [{name: run() for name, run in work.items()} for _ in range(ROUNDS)]
+    return {name: min((one[name] for one in rounds), key=lambda r: r.seconds) for name in work}
 
 
 def sim(
@@ -80,8 +86,8 @@ def sim_queue(servers: int, *sets: str, service_s: float = 1e-3, tasks: int = TA
     )
 
 
-def peer(command: Sequence[str | Path], tasks: int, repeats: int = REPEATS) -> Result:
-    result = measure(command, repeats=repeats)
+def peer(command: Sequence[str | Path], tasks: int) -> Result:
+    result = measure(command)
     result.tasks, result.latency_ms = tasks, float(re.findall(r"[\d.]+", result.output)[0])
     return result
 
@@ -97,13 +103,15 @@ def theory_ms(servers: int) -> float:
 def compare_engines(servers: int) -> dict[str, Result]:
     python, model = str(PEER_BUILD / "venv/bin/python"), str(PEERS / "mmc_simpy.py")
     simpy = [python, model, str(servers), str(SIMPY_TASKS)]
-    results = {
-        "sim": sim_queue(servers),
-        "SimCore": peer([PEER_BUILD / "release/mmc_simcore", str(servers), str(TASKS)], TASKS),
-        "SimPy": peer(simpy, SIMPY_TASKS, repeats=1),
+    simcore = [str(PEER_BUILD / "release/mmc_simcore"), str(servers), str(TASKS)]
+    work: Work = {
+        "sim": lambda: sim_queue(servers),
+        "SimCore": lambda: peer(simcore, TASKS),
+        "SimPy": lambda: peer(simpy, SIMPY_TASKS),
     }
     if servers == 1:
-        results["bare loop"] = peer([PEER_BUILD / "release/floor"], TASKS)
+        work["bare loop"] = lambda: peer([PEER_BUILD / "release/floor"], TASKS)
+    results = quickest(work)
     for name, result in results.items():
         latencies = f"{result.latency_ms:.3f} | {theory_ms(servers):.3f}"
         print(f"| M/M/{servers} | {name} | {result.rate:,.0f} | {latencies} |", flush=True)
@@ -151,17 +159,21 @@ def main() -> int:
     )
     one, many = compare_engines(1), compare_engines(64)
     floor = one["bare loop"].rate
-    service = "benches/scenarios/service.toml"
-    hour, tenth = sim(service), sim(service, "duration=6m")
-    few, crowd = sim_queue(30), sim_queue(30_000, service_s=1.0)
-    waiting = sim(
-        "benches/scenarios/mm1.toml", f"workload.tasks.arrivals={{kind='burst',count={TASKS}}}"
-    )
-    burst, thousand = "scenarios/burst.toml", ("--no-charts", "--runs=1000")
-    serial, parallel = sim(burst, flags=thousand), sim(burst, flags=thousand, threads=2)
-    charted = max(
-        sim(f"scenarios/{name}.toml", flags=()).seconds for name in ("long", "long-min200", "burst")
-    )
+    service, burst = "benches/scenarios/service.toml", "scenarios/burst.toml"
+    thousand = ("--no-charts", "--runs=1000")
+    all_at_once = f"workload.tasks.arrivals={{kind='burst',count={TASKS}}}"
+    published = [f"scenarios/{name}.toml" for name in ("long", "long-min200", "burst")]
+    work: Work = {
+        "hour": lambda: sim(service),
+        "tenth": lambda: sim(service, "duration=6m"),
+        "few": lambda: sim_queue(30),
+        "crowd": lambda: sim_queue(30_000, service_s=1.0),
+        "serial": lambda: sim(burst, flags=thousand),
+        "parallel": lambda: sim(burst, flags=thousand, threads=2),
+    }
+    hour, tenth, few, crowd, serial, parallel = quickest(work).values()
+    waiting = sim("benches/scenarios/mm1.toml", all_at_once)
+    charted = max(sim(scenario, flags=()).seconds for scenario in published)
 
     print("\n| Measure | Result | Target |\n|---|--:|---|")
     met = [

@@ -1,5 +1,6 @@
 //! The data files of a run.
 
+use rayon::prelude::*;
 use serde_json::{Map, Value, json};
 
 use super::verdict;
@@ -33,16 +34,19 @@ pub fn write_timeline(output: &mut Output, name: &str, runs: &Replications) -> R
             .flat_map(|curve| ["low", "high"].map(|end| format!("{}_{end}", curve.name()))),
     );
     let rounded = |value: Option<f64>| exact(value.map(|value| (value * 1e6).round() / 1e6));
-    let rows = runs.times().enumerate().map(|(row, time)| {
+    let record = |&(row, time): &(usize, Time)| -> Vec<String> {
         let medians =
             TIMELINE.map(|(_, value)| runs.spread(row, value).map(|spread| spread.median));
         let bands = banded
             .iter()
             .filter_map(move |curve| runs.spread(row, |sample| Some(curve.of(sample))));
         let ends = bands.flat_map(|spread| [Some(spread.low), Some(spread.high)]);
-        std::iter::once(seconds(time)).chain(medians.into_iter().chain(ends).map(rounded))
-    });
-    output.csv(name, &header, rows)
+        std::iter::once(seconds(time)).chain(medians.into_iter().chain(ends).map(rounded)).collect()
+    };
+    // Each row sorts all the runs. Batches share that among the cores, and keep the memory small.
+    let rows: Vec<(usize, Time)> = runs.times().enumerate().collect();
+    let batches = rows.chunks(1024).map(|batch| batch.par_iter().map(record).collect::<Vec<_>>());
+    output.csv(name, &header, batches.flatten())
 }
 
 pub fn write_decisions(output: &mut Output, name: &str, run: &Run) -> Result<()> {
