@@ -160,7 +160,7 @@ def main() -> int:
     one, many = compare_engines(1), compare_engines(64)
     floor = one["bare loop"].rate
     service, burst = "benches/scenarios/service.toml", "scenarios/burst.toml"
-    thousand = ("--no-charts", "--runs=1000")
+    thousand, myriad = ("--no-charts", "--runs=1000"), ("--no-charts", "--runs=10000")
     all_at_once = f"workload.tasks.arrivals={{kind='burst',count={TASKS}}}"
     published = [f"scenarios/{name}.toml" for name in ("long", "long-min200", "burst")]
     work: Work = {
@@ -170,8 +170,10 @@ def main() -> int:
         "crowd": lambda: sim_queue(30_000, service_s=1.0),
         "serial": lambda: sim(burst, flags=thousand),
         "parallel": lambda: sim(burst, flags=thousand, threads=2),
+        "long serial": lambda: sim(burst, flags=myriad),
+        "long parallel": lambda: sim(burst, flags=myriad, threads=2),
     }
-    hour, tenth, few, crowd, serial, parallel = quickest(work).values()
+    hour, tenth, few, crowd, serial, parallel, long_serial, long_parallel = quickest(work).values()
     waiting = sim("benches/scenarios/mm1.toml", all_at_once)
     charted = max(sim(scenario, flags=()).seconds for scenario in published)
 
@@ -189,7 +191,14 @@ def main() -> int:
         judge("That hour: peak memory in MB", hour.megabytes, most=50),
         judge("30,000 threads against 30: times the cost of a task", few.rate / crowd.rate, most=3),
         judge("10 million tasks waiting: bytes each", waiting.megabytes * 2**20 / TASKS, most=100),
-        judge("Replications: two cores against one", serial.seconds / parallel.seconds, least=1.8),
+        judge(
+            "10,000 runs of `burst`: two cores against one",
+            long_parallel.rate / long_serial.rate,
+            least=1.8,
+        ),
+        judge(
+            "1,000 runs of `burst`: two cores against one", parallel.rate / serial.rate, least=1.8
+        ),
         judge("1,000 runs of `burst` on two cores: seconds", parallel.seconds, most=2),
         judge("The slowest published scenario, with charts: seconds", charted, most=0.5),
     ]
