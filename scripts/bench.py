@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measure `sim` beside its peers, and against its targets. Run it on a quiet machine.
 
-It builds what it needs under target/, takes about six minutes, and prints the tables of
+It builds what it needs under target/, takes about seven minutes, and prints the tables of
 docs/performance.md. A result that disagrees with queueing theory stops it.
 """
 
