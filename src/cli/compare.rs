@@ -96,10 +96,12 @@ fn documents(args: &Args, path: &Path, policies: &Policies) -> Result<Vec<(Strin
         for name in DEFAULT_POLICIES {
             let mut document = written.clone();
             document.set_policy(name)?;
-            let standard = Model::new(&document, policies)?;
             if name != own.policy_name() {
                 documents.push((name.to_owned(), document));
-            } else if standard.resolved["pool"] != own.resolved["pool"] {
+                continue;
+            }
+            let standard = Model::new(&document, policies)?;
+            if standard.resolved["pool"] != own.resolved["pool"] {
                 documents.push((format!("{} with defaults", tables::policy(&standard)), document));
             }
         }

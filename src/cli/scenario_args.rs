@@ -24,10 +24,8 @@ pub struct Common {
 impl Common {
     /// Applies `policy` first, so that `--set` can adjust it.
     pub fn apply(&self, document: &mut Document, policy: Option<&str>) -> Result<()> {
+        let written = policy.map(|_| document.to_json());
         if let Some(spec) = policy {
-            if !self.sets.iter().any(|assignment| assignment.starts_with("pool.version")) {
-                warn_of_lost_version(document, spec);
-            }
             document.set_policy(spec)?;
         }
         for assignment in &self.sets {
@@ -38,6 +36,9 @@ impl Common {
                 )
             })?;
             document.set(key, value)?;
+        }
+        if let Some((spec, written)) = policy.zip(written) {
+            warn_of_lost_version(&written["pool"], document, spec);
         }
         self.seed.map_or(Ok(()), |seed| document.set("seed", &seed.to_string()))
     }
@@ -81,13 +82,12 @@ pub fn load(path: &Path) -> Result<Document> {
 }
 
 /// A comparison would credit to a setting what an unnoticed upgrade did.
-fn warn_of_lost_version(document: &Document, spec: &str) {
+fn warn_of_lost_version(written_pool: &serde_json::Value, document: &Document, spec: &str) {
     let pool = &document.to_json()["pool"];
-    let is_dotnet = spec.split(':').next() == Some("dotnet");
-    if let Some(version) =
-        pool["version"].as_u64().filter(|version| *version != u64::from(dotnet::LATEST))
-        && is_dotnet
-        && !spec.contains("version")
+    if let Some(version) = written_pool["version"].as_u64()
+        && version != u64::from(dotnet::LATEST)
+        && pool["policy"] == "dotnet"
+        && pool["version"].is_null()
     {
         console::warn(&format!(
             "{} has .NET {version}, but --policy {spec} replaces all of [pool] and runs .NET {}. \

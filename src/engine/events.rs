@@ -78,7 +78,7 @@ impl EventQueue {
     #[inline]
     fn take_next(&mut self) -> u128 {
         let next = self.soon.pop().map_or(EMPTY, |entry| entry.0);
-        if self.soon.is_empty() && self.horizon != EMPTY {
+        if self.soon.is_empty() && !self.later.is_empty() {
             self.refill();
         }
         next

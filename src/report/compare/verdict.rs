@@ -79,6 +79,8 @@ fn headline(comparison: &Comparison) -> String {
 
 fn against(entry: &Entry, baseline: &Entry) -> String {
     let both = |name| format!("{} against {}", shown(entry, name), shown(baseline, name));
+    let lacks_p99 =
+        |one: &Entry| one.trials.mean(Metric::known("all_latency_p99_s")) == Some(f64::INFINITY);
     let verdict = entry.verdict(baseline);
     let reason = match verdict {
         Verdict::Deadlocks(Ordering::Less) => {
@@ -96,7 +98,7 @@ fn against(entry: &Entry, baseline: &Entry) -> String {
             shown(entry, "incomplete_percent"),
             shown(baseline, "incomplete_percent")
         ),
-        _ if [entry, baseline].iter().all(|one| shown(one, "all_latency_p99_s") == "∞") => {
+        _ if lacks_p99(entry) && lacks_p99(baseline) => {
             "both lose too many tasks to have a p99 latency".to_owned()
         }
         _ => format!("p99 latency {}", both("all_latency_p99_s")),

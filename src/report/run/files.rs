@@ -44,8 +44,11 @@ pub fn write_timeline(output: &mut Output, name: &str, runs: &Replications) -> R
         std::iter::once(seconds(time)).chain(medians.into_iter().chain(ends).map(rounded)).collect()
     };
     // Each row sorts all the runs. Batches share that among the cores, and keep the memory small.
-    let rows: Vec<(usize, Time)> = runs.times().enumerate().collect();
-    let batches = rows.chunks(1024).map(|batch| batch.par_iter().map(record).collect::<Vec<_>>());
+    let mut rows = runs.times().enumerate();
+    let batches = std::iter::from_fn(|| {
+        let batch: Vec<_> = rows.by_ref().take(1024).collect();
+        (!batch.is_empty()).then(|| batch.par_iter().map(record).collect::<Vec<_>>())
+    });
     output.csv(name, &header, batches.flatten())
 }
 

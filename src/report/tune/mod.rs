@@ -128,10 +128,11 @@ impl Report<'_> {
 
     /// A dearer setting that never missed, if the cheapest did now and then.
     fn margin(&self, best: &Attempt) -> Option<String> {
-        let dearer = || self.attempts.iter().filter(|attempt| attempt.place > best.place);
-        // Those just above the cheapest were tried to narrow in, and may have been lucky.
-        let safest = dearer().rfind(|attempt| attempt.never_missed());
-        let safest = safest.filter(|_| !best.never_missed())?;
+        if best.never_missed() {
+            return None;
+        }
+        // The dearest, as those just above the cheapest may have been lucky.
+        let safest = self.attempts.iter().rfind(|a| a.place > best.place && a.never_missed())?;
         Some(format!(
             "That is on the edge. For a margin, {} held in all {} of its runs.",
             self.setting(safest),
