@@ -4,8 +4,8 @@
 
 use std::collections::BTreeMap;
 
-use super::sizes::{Growth, Sizes};
-use super::stall::{Pulse, Stall};
+use super::sizes::{Growth, SizeHistory};
+use super::stall::{Progress, StallDetector};
 use crate::metrics::{Deadlock, Ending, Levels, Outcome, Recorder, StuckTasks, TaskRecord};
 use crate::real::Lateness;
 use crate::runtime::Keep;
@@ -23,9 +23,9 @@ pub struct Feed<'m> {
     model: &'m Model,
     recorder: Recorder<'m>,
     /// The foreground tasks that have no outcome yet, by the harness's number.
-    open: BTreeMap<u64, TaskRecord>,
-    sizes: Sizes,
-    stall: Stall,
+    unanswered: BTreeMap<u64, TaskRecord>,
+    sizes: SizeHistory,
+    stall: StallDetector,
     cpu_time: Time,
 }
 
@@ -38,9 +38,9 @@ impl<'m> Feed<'m> {
             lateness: Lateness::default(),
             model,
             recorder: Recorder::new(&model.scenario, keep.tasks),
-            open: BTreeMap::new(),
-            sizes: Sizes::new(growth),
-            stall: Stall::new(model),
+            unanswered: BTreeMap::new(),
+            sizes: SizeHistory::new(growth),
+            stall: StallDetector::new(model),
             cpu_time: Time::ZERO,
         }
     }
@@ -72,7 +72,7 @@ impl<'m> Feed<'m> {
             }
             ("pulse", &[threads, pending, jobs, steps, waits, background_waits]) => {
                 self.threads = threads as u32;
-                let pulse = Pulse {
+                let pulse = Progress {
                     threads: self.threads,
                     steps: steps as u64,
                     has_pending: pending > 0.0,
@@ -80,7 +80,7 @@ impl<'m> Feed<'m> {
                     foreground_waits: waits > 0.0,
                     background_waits: background_waits > 0.0,
                 };
-                self.stall.feel(at, pulse);
+                self.stall.observe(at, pulse);
             }
             ("host", &[cpu_time, timers, total, worst]) => {
                 self.cpu_time = time(cpu_time);
@@ -98,7 +98,7 @@ impl<'m> Feed<'m> {
 
     pub fn finish(mut self) -> Run {
         let (end, deadlock) = (self.now, self.deadlock());
-        for task in self.open.into_values() {
+        for task in self.unanswered.into_values() {
             self.recorder.ended(TaskRecord { ended: end, ..task });
         }
         let (seed, ledger) = (self.model.seed(), self.sizes.ledger(end));
@@ -113,20 +113,20 @@ impl<'m> Feed<'m> {
             return;
         }
         let (started, ended, outcome) = (Time::NEVER, Time::NEVER, Outcome::Unfinished);
-        self.open
+        self.unanswered
             .insert(id, TaskRecord { workload, arrived, started, ended, attempts: 1, outcome });
         self.recorder.submitted(workload, arrived);
     }
 
     fn retried(&mut self, id: u64) {
-        if let Some(task) = self.open.get_mut(&id) {
+        if let Some(task) = self.unanswered.get_mut(&id) {
             task.attempts += 1;
             self.recorder.retried(task.workload, task.arrived);
         }
     }
 
     fn started(&mut self, at: Time, id: u64) {
-        if let Some(task) = self.open.get_mut(&id)
+        if let Some(task) = self.unanswered.get_mut(&id)
             && std::mem::replace(&mut task.started, at) == Time::NEVER
         {
             self.recorder.started(task.workload, task.arrived, at);
@@ -134,7 +134,7 @@ impl<'m> Feed<'m> {
     }
 
     fn answered(&mut self, ended: Time, id: u64, outcome: Outcome) {
-        if let Some(task) = self.open.remove(&id) {
+        if let Some(task) = self.unanswered.remove(&id) {
             self.recorder.ended(TaskRecord { ended, outcome, ..task });
         }
     }
@@ -142,7 +142,7 @@ impl<'m> Feed<'m> {
     fn deadlock(&self) -> Option<Deadlock> {
         let began = self.stall.deadlocked_since(self.now)?;
         let mut counts = BTreeMap::new();
-        self.open.values().for_each(|task| *counts.entry(task.workload).or_insert(0) += 1);
+        self.unanswered.values().for_each(|task| *counts.entry(task.workload).or_insert(0) += 1);
         let describe = |(workload, count): (usize, u64)| StuckTasks {
             workload: self.model.scenario.workloads[workload].name.clone(),
             count,

@@ -52,7 +52,7 @@ impl Harness {
         self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let child = self.command.spawn();
         let mut child = child.map_err(|error| self.failure("could not start", error))?;
-        let (lines, complaints) = converse(&mut child, plan);
+        let (lines, stderr) = send_plan(&mut child, plan);
 
         let mut feed = Feed::new(model, options.keep, self.growth);
         let mut cut_short = None;
@@ -73,9 +73,9 @@ impl Harness {
         let status = child.kill().and_then(|()| child.wait());
         let status = status.map_err(|error| self.failure("could not be stopped", error))?;
         if !feed.ended && !stuck && cut_short.is_none() {
-            let complaints = complaints.recv_timeout(Duration::from_secs(1)).unwrap_or_default();
+            let stderr = stderr.recv_timeout(Duration::from_secs(1)).unwrap_or_default();
             cut_short =
-                Some(self.failure(&format!("ended early ({status})"), excerpt(&complaints)));
+                Some(self.failure(&format!("ended early ({status})"), excerpt(&stderr)));
         }
         let (lateness, run) = (feed.lateness, feed.finish());
         if run.timeline.is_empty() {
@@ -90,8 +90,8 @@ impl Harness {
 }
 
 /// Sends the plan. Returns the lines of standard output as they come, and all of standard error.
-fn converse(child: &mut Child, plan: Plan) -> (Receiver<String>, Receiver<Vec<u8>>) {
-    let ((line_sender, lines), (complaint_sender, complaints)) = (channel(), channel());
+fn send_plan(child: &mut Child, plan: Plan) -> (Receiver<String>, Receiver<Vec<u8>>) {
+    let ((line_sender, lines), (stderr_sender, stderr)) = (channel(), channel());
     let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
     if let (Some(mut input), Some(output), Some(mut errors)) = pipes {
         // If a pipe breaks, the lines stop before their `end`, and that is what gets reported.
@@ -102,10 +102,10 @@ fn converse(child: &mut Child, plan: Plan) -> (Receiver<String>, Receiver<Vec<u8
         std::thread::spawn(move || {
             let mut text = Vec::new();
             errors.read_to_end(&mut text).ok()?;
-            complaint_sender.send(text).ok()
+            stderr_sender.send(text).ok()
         });
     }
-    (lines, complaints)
+    (lines, stderr)
 }
 
 /// The first lines of what a program printed.
@@ -153,7 +153,7 @@ fn program(home: &str, below: &str, name: &str) -> PathBuf {
 }
 
 /// What `program` prints for `flag`. `remedy` says what to install.
-fn ask(program: &Path, flag: &str, remedy: &str) -> Result<String> {
+fn output_of(program: &Path, flag: &str, remedy: &str) -> Result<String> {
     let cause = match Command::new(program).arg(flag).output() {
         Ok(output) if output.status.success() => {
             return Ok(String::from_utf8_lossy(&output.stdout).into_owned());

@@ -14,20 +14,20 @@ pub struct Growth {
 }
 
 #[derive(Clone, Copy)]
-enum Change {
+enum SizeChange {
     /// The new count, and the reason if it fell.
     Threads(u32, Reason),
     Goal(u32, Reason),
     Climb(ClimbReading),
 }
 
-pub struct Sizes {
+pub struct SizeHistory {
     growth: Growth,
-    changes: Vec<(Time, Change)>,
+    changes: Vec<(Time, SizeChange)>,
     goals: Vec<(Time, u32)>,
 }
 
-impl Sizes {
+impl SizeHistory {
     pub fn new(growth: Growth) -> Self {
         Self { growth, changes: Vec::new(), goals: Vec::new() }
     }
@@ -35,11 +35,11 @@ impl Sizes {
     /// Returns whether the line was about a size.
     pub fn read(&mut self, word: &str, at: Time, numbers: &[f64]) -> bool {
         let change = match (word, numbers) {
-            ("threads", &[count]) => Change::Threads(count as u32, Reason::Idle),
-            ("standby", &[count]) => Change::Threads(count as u32, Reason::HillClimbing),
-            ("goal", &[goal, reason]) => Change::Goal(goal as u32, adjustment_reason(reason as u8)),
+            ("threads", &[count]) => SizeChange::Threads(count as u32, Reason::Idle),
+            ("standby", &[count]) => SizeChange::Threads(count as u32, Reason::HillClimbing),
+            ("goal", &[goal, reason]) => SizeChange::Goal(goal as u32, adjustment_reason(reason as u8)),
             ("climb", &[throughput, control, wave_magnitude, slope, confidence]) => {
-                Change::Climb(ClimbReading {
+                SizeChange::Climb(ClimbReading {
                     throughput,
                     control,
                     wave_magnitude,
@@ -54,33 +54,33 @@ impl Sizes {
     }
 
     pub fn ledger(&mut self, end: Time) -> Ledger {
-        let Growth { min_threads, beyond: mut raised_by, first_goal } = self.growth;
+        let Growth { min_threads, beyond: mut reason_for_rise, first_goal } = self.growth;
         let mut ledger = Ledger::default();
         first_goal.inspect(|goal| ledger.change_goal(Time::ZERO, *goal, Reason::Demand));
         self.changes.sort_by_key(|(at, _)| *at);
         let mut changes = self.changes.iter().take_while(|(at, _)| *at <= end).peekable();
         while let Some(&(time, change)) = changes.next() {
             match change {
-                Change::Threads(count, fell_by) if count <= ledger.threads() => {
-                    ledger.change_threads(time, count as i32 - ledger.threads() as i32, fell_by);
+                SizeChange::Threads(count, reason_for_fall) if count <= ledger.threads() => {
+                    ledger.change_threads(time, count as i32 - ledger.threads() as i32, reason_for_fall);
                 }
-                Change::Threads(count, _) => {
+                SizeChange::Threads(count, _) => {
                     for thread in ledger.threads()..count {
-                        let reason = if thread < min_threads { Reason::Demand } else { raised_by };
+                        let reason = if thread < min_threads { Reason::Demand } else { reason_for_rise };
                         ledger.change_threads(time, 1, reason);
                     }
                 }
-                Change::Goal(goal, reason) => {
+                SizeChange::Goal(goal, reason) => {
                     if Some(goal) > ledger.goal() {
-                        raised_by = reason;
+                        reason_for_rise = reason;
                     }
                     ledger.change_goal(time, goal, reason);
                     self.goals.push((time, goal));
                 }
                 // The goal that a reading leads to is the event after it, if the goal changes.
-                Change::Climb(reading) => {
+                SizeChange::Climb(reading) => {
                     let goal = match changes.peek() {
-                        Some((_, Change::Goal(goal, Reason::HillClimbing))) => *goal,
+                        Some((_, SizeChange::Goal(goal, Reason::HillClimbing))) => *goal,
                         _ => ledger.goal().unwrap_or_default(),
                     };
                     ledger.note_climb(ClimbStep { time, goal, reading });
@@ -90,7 +90,7 @@ impl Sizes {
         ledger
     }
 
-    /// Known once [`Sizes::ledger`] has been called.
+    /// Known once [`SizeHistory::ledger`] has been called.
     pub fn goal_at(&self, time: Time) -> Option<u32> {
         let earlier = &self.goals[..self.goals.partition_point(|(at, _)| *at < time)];
         earlier.last().map(|(_, goal)| *goal).or(self.growth.first_goal)

@@ -4,11 +4,11 @@ use crate::workload::Op;
 use crate::{Model, Time};
 
 /// Longer than .NET takes to add a thread to a starved pool.
-const PATIENCE: Time = Time::from_secs(3);
+const DEADLOCK_AFTER: Time = Time::from_secs(3);
 
-/// A harness's signs of life.
+/// What a harness reports ten times a second.
 #[derive(Clone, Copy, Default)]
-pub struct Pulse {
+pub struct Progress {
     pub threads: u32,
     /// Foreground steps begun so far.
     pub steps: u64,
@@ -20,15 +20,16 @@ pub struct Pulse {
     pub background_waits: bool,
 }
 
-pub struct Stall {
+pub struct StallDetector {
     max_threads: u32,
     last_arrival: Time,
     background_holds_permits: bool,
-    previous: Pulse,
-    last_hope: Time,
+    previous: Progress,
+    /// The last time that a task moved, or still could.
+    could_move_at: Time,
 }
 
-impl Stall {
+impl StallDetector {
     pub fn new(model: &Model) -> Self {
         let workloads = model.scenario.workloads.iter().zip(&model.programs);
         let background = workloads.filter(|(workload, _)| workload.background);
@@ -37,24 +38,24 @@ impl Stall {
             max_threads: (model.blueprint)().rules().max_threads,
             last_arrival: model.scenario.horizon(),
             background_holds_permits: background_ops.any(|op| matches!(op, Op::Acquire { .. })),
-            previous: Pulse::default(),
-            last_hope: Time::ZERO,
+            previous: Progress::default(),
+            could_move_at: Time::ZERO,
         }
     }
 
-    pub fn feel(&mut self, now: Time, pulse: Pulse) {
-        let previous = std::mem::replace(&mut self.previous, pulse);
-        let may_grow = pulse.threads > previous.threads
-            || pulse.threads < self.max_threads && now < self.last_arrival;
-        let thread_may_come = pulse.has_pending && (may_grow || pulse.background_waits);
-        let permit_may_come = self.background_holds_permits && pulse.background_waits;
-        let moves = pulse.steps != previous.steps || pulse.foreground_waits;
-        if !pulse.has_jobs || moves || thread_may_come || permit_may_come {
-            self.last_hope = now;
+    pub fn observe(&mut self, now: Time, progress: Progress) {
+        let previous = std::mem::replace(&mut self.previous, progress);
+        let may_grow = progress.threads > previous.threads
+            || progress.threads < self.max_threads && now < self.last_arrival;
+        let thread_may_come = progress.has_pending && (may_grow || progress.background_waits);
+        let permit_may_come = self.background_holds_permits && progress.background_waits;
+        let moves = progress.steps != previous.steps || progress.foreground_waits;
+        if !progress.has_jobs || moves || thread_may_come || permit_may_come {
+            self.could_move_at = now;
         }
     }
 
     pub fn deadlocked_since(&self, now: Time) -> Option<Time> {
-        Some(self.last_hope).filter(|since| now - *since > PATIENCE)
+        Some(self.could_move_at).filter(|since| now - *since > DEADLOCK_AFTER)
     }
 }

@@ -12,7 +12,7 @@ static class Clock
 
     sealed record Timer(long Due, long Order, Action Fire);
 
-    public static long Burnt;
+    public static long CpuTime;
 
     static readonly SortedSet<Timer> timers = new(Comparer<Timer>.Create(
         (a, b) => a.Due != b.Due ? a.Due.CompareTo(b.Due) : a.Order.CompareTo(b.Order)));
@@ -62,7 +62,7 @@ static class Clock
             else if (left < Millisecond)
             {
                 // In short naps, as an earlier timer cannot end one.
-                Nap(Math.Min(left, Millisecond / 5));
+                SleepBriefly(Math.Min(left, Millisecond / 5));
             }
         }
     }
@@ -73,24 +73,24 @@ static class Clock
         for (left = duration; left > 0; left = due - Now)
         {
             if (left >= Millisecond) Thread.Sleep((int)Math.Min(left / Millisecond, int.MaxValue));
-            else Nap(left);
+            else SleepBriefly(left);
         }
         NoteLate(-left);
     }
 
-    public static void Burn(long work)
+    public static void UseCpu(long work)
     {
         for (long last = ThreadTime(); work > 0;)
         {
             long now = ThreadTime();
-            Interlocked.Add(ref Burnt, now - last);
+            Interlocked.Add(ref CpuTime, now - last);
             (work, last) = (work - (now - last), now);
         }
     }
 
     public static void PrintHost(long now)
     {
-        lock (lateness) Harness.Print("host", now, Burnt, lateCount, lateTotal, lateWorst);
+        lock (lateness) Harness.Print("host", now, CpuTime, lateCount, lateTotal, lateWorst);
     }
 
     static void NoteLate(long late)
@@ -99,7 +99,7 @@ static class Clock
     }
 
     // The runtime's own waits count whole milliseconds.
-    static void Nap(long duration)
+    static void SleepBriefly(long duration)
     {
         if (OperatingSystem.IsWindows()) Thread.Sleep(1);
         else usleep((uint)(duration / 1000 + 1));

@@ -65,7 +65,7 @@ static class Harness
     // A row shows the state just before the events of its instant, the end among them.
     static void Sample(long time)
     {
-        Print("sample", time, ThreadPool.ThreadCount, Running, ThreadPool.PendingWorkItemCount, Clock.Burnt);
+        Print("sample", time, ThreadPool.ThreadCount, Running, ThreadPool.PendingWorkItemCount, Clock.CpuTime);
         Clock.At(time + sampleInterval - 2, () => Sample(time + sampleInterval));
     }
 
@@ -99,8 +99,8 @@ static class Harness
                 RuntimeHelpers.PrepareMethod(method.MethodHandle);
         }
         Print("ready", 0, 0);
-        Clock.Burn(1);
-        Clock.Burnt = 0;
+        Clock.UseCpu(1);
+        Clock.CpuTime = 0;
     }
 }
 

@@ -103,11 +103,11 @@ sealed class Job : IThreadPoolWorkItem
             case var _ when failed || attempt.Cancelled: position = op.After; return this;
             case Kind.Fork: return Fork(op);
             case Kind.Acquire: return Acquire(op);
-            default: return Spend(op.Kind, op.Slowed(attempt.Workload.Data[durations + op.Slot]));
+            default: return TimedStep(op.Kind, op.Slowed(attempt.Workload.Data[durations + op.Slot]));
         }
     }
 
-    Job Spend(Kind kind, long duration)
+    Job TimedStep(Kind kind, long duration)
     {
         CountWait(1);
         switch (kind)
@@ -118,7 +118,7 @@ sealed class Job : IThreadPoolWorkItem
                 QueueAfter(duration, done.SetResult);
                 done.Task.Wait();
                 return this;
-            case Kind.Cpu: Clock.Burn(duration); break;
+            case Kind.Cpu: Clock.UseCpu(duration); break;
             default: Clock.Sleep(duration); break;
         }
         CountWait(-1);

@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::real::harness::{ask, excerpt, folder_with, program};
+use crate::real::harness::{output_of, excerpt, folder_with, program};
 use crate::{Error, Result};
 
 pub const FRAMEWORK: &str = "Microsoft.NETCore.App";
@@ -30,7 +30,7 @@ impl Install {
     /// The newest runtime of this major version.
     pub fn find(major: u64) -> Result<Self> {
         let program = program("DOTNET_ROOT", "", "dotnet");
-        let listing = ask(&program, "--list-runtimes", INSTALL)?;
+        let listing = output_of(&program, "--list-runtimes", INSTALL)?;
         let lines = listing.lines().filter_map(|line| line.strip_prefix(FRAMEWORK));
         let runtimes: Vec<(&str, PathBuf)> = lines.filter_map(version_and_folder).collect();
         match runtimes.iter().rfind(|(version, _)| version.starts_with(&format!("{major}."))) {
@@ -61,12 +61,12 @@ impl Install {
         let folder = cache.join(format!("threadpool-sim/{}-{:x}", self.version, sources.finish()));
         let assembly = folder.join("Harness.dll");
         if !assembly.is_file() {
-            let workshop = folder_with(&SOURCES)?;
-            self.compile(workshop.path())?;
+            let build_folder = folder_with(&SOURCES)?;
+            self.compile(build_folder.path())?;
             let store = || {
                 std::fs::create_dir_all(&folder)?;
                 let staged = tempfile::NamedTempFile::new_in(&folder)?.into_temp_path();
-                std::fs::copy(workshop.path().join("Harness.dll"), &staged)?;
+                std::fs::copy(build_folder.path().join("Harness.dll"), &staged)?;
                 Ok(staged.persist(&assembly)?)
             };
             store().map_err(|source| Error::Write { path: assembly.clone(), source })?;
@@ -76,8 +76,8 @@ impl Install {
 
     /// Calls the SDK's compiler on the runtime's own libraries. A project would need a package for
     /// any version but the SDK's, and would leave build servers running.
-    fn compile(&self, workshop: &Path) -> Result<()> {
-        let sdks = ask(&self.program, "--list-sdks", INSTALL)?;
+    fn compile(&self, build_folder: &Path) -> Result<()> {
+        let sdks = output_of(&self.program, "--list-sdks", INSTALL)?;
         let (_, sdk) =
             sdks.lines().filter_map(version_and_folder).next_back().ok_or_else(|| {
                 Error::Failed(format!(".NET is installed without an SDK\n  = help: {INSTALL}"))
@@ -90,7 +90,7 @@ impl Install {
             .args(REFERENCES.map(reference))
             .args(SOURCES.map(|(name, _)| name))
             .env("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "1")
-            .current_dir(workshop)
+            .current_dir(build_folder)
             .output();
         let cause = match output {
             Ok(output) if output.status.success() => return Ok(()),

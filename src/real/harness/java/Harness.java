@@ -43,8 +43,8 @@ public class Harness {
             exit(1);
         }).start();
         pool = Pool.create();
-        Clock.burn(1);
-        Clock.burnt.set(0);
+        Clock.useCpu(1);
+        Clock.cpuTime.set(0);
         // The compiler's garbage would otherwise be collected during the run.
         System.gc();
 
@@ -69,7 +69,7 @@ public class Harness {
 
     // A row shows the state just before the events of its instant, the end among them.
     static void sample(long time) {
-        print("sample", time, Pool.threads, running.get(), pool.pending().getAsLong(), Clock.burnt.get());
+        print("sample", time, Pool.threads, running.get(), pool.pending().getAsLong(), Clock.cpuTime.get());
         Clock.at(time + sampleInterval - 2, () -> sample(time + sampleInterval));
     }
 
@@ -118,7 +118,7 @@ public class Harness {
         static final Thread thread = Thread.currentThread();
         static final ThreadMXBean meter = ManagementFactory.getThreadMXBean();
         static final DelayQueue<Timer> timers = new DelayQueue<>();
-        static final AtomicLong order = new AtomicLong(), burnt = new AtomicLong();
+        static final AtomicLong order = new AtomicLong(), cpuTime = new AtomicLong();
         static long started, lateCount, lateTotal, lateWorst;
 
         static void start() { started = System.nanoTime(); }
@@ -141,10 +141,10 @@ public class Harness {
             noteLate(now() - due);
         }
 
-        static void burn(long work) {
+        static void useCpu(long work) {
             for (long last = meter.getCurrentThreadCpuTime(), due = last + work; last < due; ) {
                 long now = meter.getCurrentThreadCpuTime();
-                burnt.addAndGet(now - last);
+                cpuTime.addAndGet(now - last);
                 last = now;
             }
         }
@@ -156,7 +156,7 @@ public class Harness {
         }
 
         static synchronized void printHost(long now) {
-            print("host", now, burnt.get(), lateCount, lateTotal, lateWorst);
+            print("host", now, cpuTime.get(), lateCount, lateTotal, lateWorst);
         }
     }
 
@@ -397,11 +397,11 @@ public class Harness {
             else if (failed || attempt.cancelled || attempt.rejected) position = op.after;
             else if (op.kind == Kind.ACQUIRE) acquire(op);
             else if (op.kind == Kind.FORK) return fork(op);
-            else return spend(op.kind, op.slowed(attempt.workload.data[durations + op.slot]));
+            else return timedStep(op.kind, op.slowed(attempt.workload.data[durations + op.slot]));
             return this;
         }
 
-        Job spend(Kind kind, long length) {
+        Job timedStep(Kind kind, long length) {
             countWait(1);
             if (kind == Kind.AWAIT) {
                 offerAfter(length, this);
@@ -411,7 +411,7 @@ public class Harness {
                 offerAfter(length, () -> done.complete(null));
                 block(done);
             } else {
-                if (kind == Kind.CPU) Clock.burn(length);
+                if (kind == Kind.CPU) Clock.useCpu(length);
                 else Clock.sleep(length);
                 countWait(-1);
             }

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use super::{Growth, Harness, ask, duration, folder_with, lacks, program};
+use super::{Growth, Harness, output_of, duration, folder_with, lacks, program};
 use crate::metrics::Reason;
 use crate::real::Options;
 use crate::scenario::Wait;
@@ -24,7 +24,7 @@ pub fn prepare(model: &Model, options: Options) -> Result<Harness> {
         return Err(lacks("java", what, "the JDK has no semaphore that frees the thread"));
     }
     let java = program("JAVA_HOME", "bin", "java");
-    let modules = ask(&java, "--list-modules", INSTALL)?;
+    let modules = output_of(&java, "--list-modules", INSTALL)?;
     let version = modules.lines().find_map(|line| line.strip_prefix("jdk.compiler@"));
     let major = |version: &str| version.split(['.', '-']).next()?.parse::<u32>().ok();
     let version =
