@@ -1,18 +1,15 @@
 //! Turns the lines that a harness prints into a [`Run`], as the runtime's own calls would.
-//!
-//! A line is a word and some numbers, with times in nanoseconds. [`Feed::read`] lists them all.
 
 use std::collections::BTreeMap;
 
+use super::event::{Event, MARK};
+use super::record::{Record, VERSION};
 use super::sizes::{Growth, SizeHistory};
-use super::stall::{Progress, StallDetector};
-use crate::metrics::{Deadlock, Ending, Levels, Outcome, Recorder, StuckTasks, TaskRecord};
+use super::stall::StallDetector;
+use crate::metrics::{Deadlock, Ending, Outcome, Recorder, StuckTasks, TaskRecord};
 use crate::real::Lateness;
 use crate::runtime::Keep;
 use crate::{Model, Run, Time};
-
-const OUTCOMES: [Outcome; 4] =
-    [Outcome::Completed, Outcome::Rejected, Outcome::Failed, Outcome::TimedOut];
 
 pub struct Feed<'m> {
     /// The latest time that the harness has told.
@@ -20,6 +17,7 @@ pub struct Feed<'m> {
     pub threads: u32,
     pub ended: bool,
     pub lateness: Lateness,
+    version_checked: bool,
     model: &'m Model,
     recorder: Recorder<'m>,
     /// The foreground tasks that have no outcome yet, by the harness's number.
@@ -36,6 +34,7 @@ impl<'m> Feed<'m> {
             threads: 0,
             ended: false,
             lateness: Lateness::default(),
+            version_checked: false,
             model,
             recorder: Recorder::new(&model.scenario, keep.tasks),
             unanswered: BTreeMap::new(),
@@ -45,51 +44,46 @@ impl<'m> Feed<'m> {
         }
     }
 
-    /// Any other line is the runtime's own chatter.
-    pub fn read(&mut self, line: &str) {
-        let (word, numbers) = line.split_once(' ').unwrap_or_default();
-        let numbers: Vec<f64> = numbers.split(' ').map_while(|text| text.parse().ok()).collect();
-        let [at, ref numbers @ ..] = numbers[..] else { return };
-        let (at, time) = (Time::from_nanos_f64(at), Time::from_nanos_f64);
-        // .NET delivers its events late, so these may follow the end.
-        if self.sizes.read(word, at, numbers) || self.ended {
-            return;
+    /// Ignores a line without the mark, which is the runtime's own. The error is the reason why a
+    /// record is refused.
+    pub fn read(&mut self, line: &str) -> Result<(), String> {
+        // The runtime may have left a line of its own unfinished in front of the mark.
+        let Some((_, text)) = line.split_once(MARK) else { return Ok(()) };
+        let record = Record::parse(text)?;
+        if !std::mem::replace(&mut self.version_checked, true) {
+            return check_version(record);
         }
-        self.now = self.now.max(at);
-        match (word, numbers) {
-            ("submitted", &[id, workload]) => self.submitted(at, id as u64, workload as usize),
-            ("retried", &[id]) => self.retried(id as u64),
-            ("started", &[id]) => self.started(at, id as u64),
-            ("answered", &[id, outcome]) => {
-                self.answered(at, id as u64, OUTCOMES[outcome as usize])
+        let (at, event) = Event::read(record)?;
+        self.apply(at, event)
+    }
+
+    fn apply(&mut self, at: Time, event: Event) -> Result<(), String> {
+        match event {
+            // .NET delivers its events late, so these may follow the end, and do not tell the time.
+            Event::Size(change) => {
+                self.sizes.push(at, change);
+                return Ok(());
             }
-            ("sample", &[threads, running, pending, cpu_time]) => {
-                self.cpu_time = time(cpu_time);
-                let [threads, running, pending] = [threads, running, pending].map(|n| n as u32);
-                let levels =
-                    Levels { threads, running, pending, goal: None, cpu_time: self.cpu_time };
+            _ if self.ended => return Ok(()),
+            Event::Submitted { task, workload } => self.submitted(at, task, workload)?,
+            Event::Retried { task } => self.retried(task),
+            Event::Started { task } => self.started(at, task),
+            Event::Answered { task, outcome } => self.answered(at, task, outcome),
+            Event::Sample(levels) => {
+                self.cpu_time = levels.cpu_time;
                 self.recorder.sample(at, levels);
             }
-            ("pulse", &[threads, pending, jobs, steps, waits, background_waits]) => {
-                self.threads = threads as u32;
-                let pulse = Progress {
-                    threads: self.threads,
-                    steps: steps as u64,
-                    has_pending: pending > 0.0,
-                    has_jobs: jobs > 0.0,
-                    foreground_waits: waits > 0.0,
-                    background_waits: background_waits > 0.0,
-                };
-                self.stall.observe(at, pulse);
+            Event::Progress(progress) => {
+                self.threads = progress.threads;
+                self.stall.observe(at, progress);
             }
-            ("host", &[cpu_time, timers, total, worst]) => {
-                self.cpu_time = time(cpu_time);
-                self.lateness =
-                    Lateness { timers: timers as u64, total: time(total), worst: time(worst) };
+            Event::Host { cpu_time, lateness } => {
+                (self.cpu_time, self.lateness) = (cpu_time, lateness);
             }
-            ("end", []) => (self.ended, self.now) = (true, at),
-            _ => {}
+            Event::End => (self.ended, self.now) = (true, at),
         }
+        self.now = self.now.max(at);
+        Ok(())
     }
 
     pub fn is_deadlocked(&self) -> bool {
@@ -108,14 +102,16 @@ impl<'m> Feed<'m> {
         run
     }
 
-    fn submitted(&mut self, arrived: Time, id: u64, workload: usize) {
-        if self.model.scenario.workloads[workload].background {
-            return;
+    fn submitted(&mut self, arrived: Time, id: u64, workload: usize) -> Result<(), String> {
+        let planned = self.model.scenario.workloads.get(workload);
+        if planned.ok_or_else(|| format!("the plan has no workload {workload}"))?.background {
+            return Ok(());
         }
         let (started, ended, outcome) = (Time::NEVER, Time::NEVER, Outcome::Unfinished);
         self.unanswered
             .insert(id, TaskRecord { workload, arrived, started, ended, attempts: 1, outcome });
         self.recorder.submitted(workload, arrived);
+        Ok(())
     }
 
     fn retried(&mut self, id: u64) {
@@ -153,5 +149,15 @@ impl<'m> Feed<'m> {
             began_s: began.as_secs_f64(),
             stuck: counts.into_iter().map(describe).collect(),
         })
+    }
+}
+
+fn check_version(mut record: Record<'_>) -> Result<(), String> {
+    if record.name != "feed" {
+        return Err(format!("the first record must be `feed version={VERSION}`"));
+    }
+    match record.number("version")? {
+        VERSION => record.finish(),
+        other => Err(format!("unknown version {other}: this sim reads version {VERSION}")),
     }
 }

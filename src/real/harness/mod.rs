@@ -1,14 +1,19 @@
 //! The backends whose pool is not ours. A small program, the *harness*, reads a [`Plan`] on its
-//! standard input, runs it on its runtime's pool, and prints what happens for a [`Feed`].
+//! standard input, runs it on its runtime's pool, and prints what happens for a [`Feed`]. Both
+//! are made of the named records that [`record`] describes.
 //!
 //! A harness exits when its standard input closes, so it cannot outlive this process.
 
 pub mod dotnet;
+mod event;
 mod feed;
 pub mod java;
 mod plan;
+mod record;
 mod sizes;
 mod stall;
+#[cfg(test)]
+mod tests;
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
@@ -59,7 +64,13 @@ impl Harness {
         let mut stuck = false;
         while cut_short.is_none() && !stuck {
             match lines.recv_timeout(WATCH_PERIOD) {
-                Ok(line) => feed.read(&line),
+                Ok(line) => {
+                    if let Err(cause) = feed.read(&line) {
+                        let what = format!("printed a record that cannot be read: {cause}");
+                        cut_short = Some(self.failure(&what, line));
+                        break;
+                    }
+                }
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => break,
             }
@@ -74,8 +85,7 @@ impl Harness {
         let status = status.map_err(|error| self.failure("could not be stopped", error))?;
         if !feed.ended && !stuck && cut_short.is_none() {
             let stderr = stderr.recv_timeout(Duration::from_secs(1)).unwrap_or_default();
-            cut_short =
-                Some(self.failure(&format!("ended early ({status})"), excerpt(&stderr)));
+            cut_short = Some(self.failure(&format!("ended early ({status})"), excerpt(&stderr)));
         }
         let (lateness, run) = (feed.lateness, feed.finish());
         if run.timeline.is_empty() {
@@ -97,7 +107,14 @@ fn send_plan(child: &mut Child, plan: Plan) -> (Receiver<String>, Receiver<Vec<u
         // If a pipe breaks, the lines stop before their `end`, and that is what gets reported.
         std::thread::spawn(move || {
             input.write_all(plan.bytes()).ok()?;
-            BufReader::new(output).lines().try_for_each(|line| line_sender.send(line.ok()?).ok())
+            let mut output = BufReader::new(output);
+            loop {
+                let mut line = Vec::new();
+                output.read_until(b'\n', &mut line).ok()?;
+                // Half a line is what a crash leaves, and must not pass for a malformed record.
+                let Some(line) = line.strip_suffix(b"\n") else { return Some(()) };
+                line_sender.send(String::from_utf8_lossy(line).into_owned()).ok()?;
+            }
         });
         std::thread::spawn(move || {
             let mut text = Vec::new();

@@ -1,9 +1,25 @@
 //! A scenario as data for a harness: its programs, and every arrival and duration drawn ahead.
 //!
-//! A plan is a list of little-endian 64-bit integers. Times are in nanoseconds, a time that never
-//! comes is the largest integer, and each list follows its length. The harnesses read the fields
-//! in the order in which they are written here.
+//! A plan is made of these [records](super::record), in this order. A time may be `never`.
+//!
+//! | Record | What it gives |
+//! |---|---|
+//! | `plan` | The version |
+//! | `run` | The sample interval and the duration |
+//! | `resource` | One resource. Ops name it by its place, from 0 |
+//! | `workload` | One workload, to which the next four belong |
+//! | `op` | One op of its program. `after` is the place of the op that follows if it is skipped |
+//! | `slowdown` | A slow spell of the op before it |
+//! | `tasks` | How many tasks are drawn, and the closed users who share them equally, if any |
+//! | `draws` | The next of the tasks' numbers, between commas |
+//! | `end` | Nothing more follows |
+//!
+//! A task's numbers are its time, and then for each attempt whether it fails (0 or 1), the backoff
+//! that follows it, and its durations.
 
+use std::fmt::{self, Display};
+
+use super::record::{self, VERSION};
 use crate::scenario::{Activity, Join, Pattern, Wait, Workload};
 use crate::workload::{Key, Op, Program, Schedule};
 use crate::{Error, Model, Result, Time, limits};
@@ -12,32 +28,47 @@ use crate::{Error, Model, Result, Time, limits};
 /// few more. One who needs still more, by being rejected, starts over.
 const TURN_MARGIN: f64 = 1.25;
 const SPARE_TURNS: f64 = 50.0;
+/// A harness reads a line at a time, so lines are kept short.
+const DRAWS_PER_RECORD: usize = 1000;
+/// The harnesses have only signed integers.
+const LARGEST: u64 = i64::MAX as u64;
 
 #[derive(Default)]
-pub struct Plan(Vec<u8>);
+pub struct Plan {
+    text: String,
+    /// Those that are not in a record yet.
+    draws: Vec<u64>,
+    /// Of all workloads, to hold against the limit.
+    draw_count: u64,
+}
 
 impl Plan {
     /// A run without a `duration` gets the background work that arrives before `horizon`.
     pub fn new(model: &Model, horizon: Time) -> Result<Self> {
         let scenario = &model.scenario;
         let mut plan = Self::default();
-        plan.time(scenario.sample_interval);
-        plan.time(scenario.duration.unwrap_or(Time::NEVER));
-        plan.number(scenario.resources.len());
+        plan.record("plan", &[("version", &VERSION)]);
+        plan.record(
+            "run",
+            &[
+                ("sample_interval", &Nanos(scenario.sample_interval)),
+                ("duration", &Nanos::or_never(scenario.duration)),
+            ],
+        );
         for resource in &scenario.resources {
-            plan.number(resource.capacity.min(i32::MAX as u32));
+            plan.record("resource", &[("capacity", &resource.capacity.min(i32::MAX as u32))]);
         }
-        plan.number(scenario.workloads.len());
         for (workload, program) in scenario.workloads.iter().zip(&model.programs) {
             let open_ended = if workload.background { horizon } else { Time::NEVER };
             let end = scenario.duration.unwrap_or(open_ended).min(workload.arrivals.until);
             plan.workload(model, workload, program, end)?;
         }
+        plan.record("end", &[]);
         Ok(plan)
     }
 
     pub fn bytes(&self) -> &[u8] {
-        &self.0
+        self.text.as_bytes()
     }
 
     fn workload(
@@ -49,19 +80,23 @@ impl Plan {
     ) -> Result<()> {
         let (arrivals, key) = (&workload.arrivals, Key::of_workload(model.seed(), &workload.name));
         let (slots, width) = slots(&program.ops);
-        self.number(workload.background);
-        self.number(workload.priority);
-        self.time(arrivals.start);
-        self.time(end);
-        self.time(workload.timeout.map_or(Time::NEVER, |timeout| timeout.after));
-        self.number(workload.timeout.is_some_and(|timeout| timeout.cancels));
-        self.number(attempts(workload));
-        self.number(width);
-        self.number(program.ops.len());
-        (0..).zip(&program.ops).zip(slots).for_each(|((at, op), slot)| self.op(at, op, slot));
+        self.record(
+            "workload",
+            &[
+                ("background", &workload.background),
+                ("priority", &workload.priority),
+                ("start", &Nanos(arrivals.start)),
+                ("until", &Nanos(end)),
+                ("timeout", &Nanos::or_never(workload.timeout.map(|timeout| timeout.after))),
+                ("cancels", &workload.timeout.is_some_and(|timeout| timeout.cancels)),
+                ("attempts", &attempts(workload)),
+                ("durations", &width),
+            ],
+        );
+        program.ops.iter().zip(slots).for_each(|(op, slot)| self.op(op, slot));
 
         let per_task = 1 + attempts(workload) * (2 + width);
-        let room = limits::PLAN_NUMBERS.saturating_sub(self.0.len() as u64 / 8) / per_task;
+        let room = limits::PLAN_NUMBERS.saturating_sub(self.draw_count) / per_task;
         if let Pattern::Closed { users, think } = &arrivals.pattern {
             let tasks = workload.expected_tasks(end, model.scenario.machine.cores);
             let turns = (TURN_MARGIN * tasks / f64::from(*users.max(&1)) + SPARE_TURNS) as u64;
@@ -77,6 +112,7 @@ impl Plan {
                 self.task(workload, program, key.task(number.into()), due, arrivals.logged(number));
             }
         }
+        self.write_draws();
         Ok(())
     }
 
@@ -98,8 +134,7 @@ impl Plan {
                 "shorten the run or lighten the load, or use --backend threads",
             ));
         }
-        self.number(users);
-        self.number(tasks);
+        self.record("tasks", &[("count", &tasks), ("users", &users)]);
         Ok(())
     }
 
@@ -112,10 +147,10 @@ impl Plan {
         time: Time,
         logged: Time,
     ) {
-        self.time(time);
+        self.draw(time.as_nanos());
         for earlier in 0..attempts(workload) as u8 {
-            self.number(key.fails(workload.failure_rate));
-            self.time(workload.retry.map_or(Time::ZERO, |retry| key.backoff(&retry, earlier)));
+            self.draw(key.fails(workload.failure_rate).into());
+            self.draw(workload.retry.map_or(0, |retry| key.backoff(&retry, earlier).as_nanos()));
             self.durations(&program.ops, 0, key, logged);
             key = key.next_attempt();
         }
@@ -128,7 +163,7 @@ impl Plan {
                 Op::End => return,
                 // The harness applies the slowdowns.
                 Op::Timed(_, ref demand) => {
-                    self.time(key.demand(position, demand, || logged));
+                    self.draw(key.demand(position, demand, || logged).as_nanos());
                 }
                 Op::Fork { children, after, .. } => {
                     for child in 0..children {
@@ -142,55 +177,119 @@ impl Plan {
         }
     }
 
-    /// Every op has every field, so that reading it takes no case analysis.
-    fn op(&mut self, position: u32, op: &Op, slot: Slot) {
-        let (mut after, mut operand, mut needed) = (position + 1, 0, 0);
-        let (mut wait, mut timeout, mut slowdowns) = (Wait::Await, None, &[][..]);
-        let kind = match *op {
+    fn op(&mut self, op: &Op, slot: Slot) {
+        match *op {
             Op::Timed(activity, ref demand) => {
-                slowdowns = &demand.slowdowns;
-                match activity {
-                    Activity::Cpu => 0,
-                    Activity::Block => 1,
-                    Activity::Await => 2,
-                    Activity::SyncWait => 3,
+                self.record("op", &[("kind", &activity_name(activity)), ("slot", &slot.offset)]);
+                for slowdown in &demand.slowdowns {
+                    self.record(
+                        "slowdown",
+                        &[
+                            ("start", &Nanos(slowdown.start)),
+                            ("until", &Nanos(slowdown.until)),
+                            ("factor", &slowdown.factor.abs()),
+                        ],
+                    );
                 }
             }
-            Op::Fork { children, join, wait: how, after: next } => {
-                (after, operand, wait) = (next, children as usize, how);
-                needed = if join == Join::All { children } else { u32::from(join == Join::Any) };
-                4
+            Op::Fork { children, join, wait, after } => {
+                let needed = if join == Join::All { children } else { (join == Join::Any).into() };
+                self.record(
+                    "op",
+                    &[
+                        ("kind", &"fork"),
+                        ("children", &children),
+                        ("needed", &needed),
+                        ("wait", &wait_name(wait)),
+                        ("slot", &slot.offset),
+                        ("child_durations", &slot.child_durations),
+                        ("after", &after),
+                    ],
+                );
             }
-            Op::Acquire { resource, wait: how, timeout: patience, after: next } => {
-                (after, operand, wait, timeout) = (next, resource, how, patience);
-                5
-            }
+            Op::Acquire { resource, wait, timeout, after } => self.record(
+                "op",
+                &[
+                    ("kind", &"acquire"),
+                    ("resource", &resource),
+                    ("wait", &wait_name(wait)),
+                    ("timeout", &Nanos::or_never(timeout)),
+                    ("after", &after),
+                ],
+            ),
             Op::Release { resource } => {
-                operand = resource;
-                6
+                self.record("op", &[("kind", &"release"), ("resource", &resource)]);
             }
-            Op::End => 7,
-        };
-        for field in [kind, after.into(), slot.offset, slot.child_width, operand as u64] {
-            self.number(field);
-        }
-        self.number(needed);
-        self.number(wait == Wait::Block);
-        self.time(timeout.unwrap_or(Time::NEVER));
-        self.number(slowdowns.len());
-        for slowdown in slowdowns {
-            self.time(slowdown.start);
-            self.time(slowdown.until);
-            self.number(slowdown.factor.abs().to_bits());
+            Op::End => self.record("op", &[("kind", &"end")]),
         }
     }
 
-    fn time(&mut self, time: Time) {
-        self.number(time.as_nanos());
+    fn record(&mut self, name: &str, fields: &[(&str, &dyn Display)]) {
+        record::write(&mut self.text, name, fields);
     }
 
-    fn number(&mut self, number: impl TryInto<i64>) {
-        self.0.extend(number.try_into().unwrap_or(i64::MAX).to_le_bytes());
+    fn draw(&mut self, number: u64) {
+        self.draws.push(number.min(LARGEST));
+        self.draw_count += 1;
+        if self.draws.len() == DRAWS_PER_RECORD {
+            self.write_draws();
+        }
+    }
+
+    fn write_draws(&mut self) {
+        if !self.draws.is_empty() {
+            record::write(&mut self.text, "draws", &[("values", &Commas(&self.draws))]);
+            self.draws.clear();
+        }
+    }
+}
+
+/// A time as the value of a field.
+struct Nanos(Time);
+
+impl Nanos {
+    fn or_never(time: Option<Time>) -> Self {
+        Self(time.unwrap_or(Time::NEVER))
+    }
+}
+
+impl Display for Nanos {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0.as_nanos() {
+            LARGEST.. => f.write_str("never"),
+            nanos => nanos.fmt(f),
+        }
+    }
+}
+
+/// A list as the value of a field.
+struct Commas<'a>(&'a [u64]);
+
+impl Display for Commas<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (place, number) in self.0.iter().enumerate() {
+            if place > 0 {
+                f.write_str(",")?;
+            }
+            number.fmt(f)?;
+        }
+        Ok(())
+    }
+}
+
+fn activity_name(activity: Activity) -> &'static str {
+    match activity {
+        Activity::Cpu => "cpu",
+        Activity::Block => "block",
+        Activity::Await => "await",
+        Activity::SyncWait => "sync_wait",
+    }
+}
+
+fn wait_name(wait: Wait) -> &'static str {
+    match wait {
+        Wait::Await => "await",
+        Wait::Block => "block",
     }
 }
 
@@ -203,14 +302,14 @@ fn attempts(workload: &Workload) -> u64 {
 struct Slot {
     offset: u64,
     /// The durations of each child of a fork.
-    child_width: u64,
+    child_durations: u64,
 }
 
 /// Each op's slot, and the number of durations of a whole task.
 fn slots(ops: &[Op]) -> (Vec<Slot>, u64) {
     let (mut slots, mut forks, mut offset) = (Vec::<Slot>::new(), Vec::new(), 0);
     for (position, op) in ops.iter().enumerate() {
-        slots.push(Slot { offset, child_width: 0 });
+        slots.push(Slot { offset, child_durations: 0 });
         match op {
             Op::Timed(..) => offset += 1,
             Op::Fork { children, .. } => {
@@ -219,7 +318,7 @@ fn slots(ops: &[Op]) -> (Vec<Slot>, u64) {
             }
             Op::End => {
                 if let Some((fork, children)) = forks.pop() {
-                    slots[fork].child_width = offset;
+                    slots[fork].child_durations = offset;
                     offset = slots[fork].offset + children * offset;
                 }
             }

@@ -14,7 +14,7 @@ pub struct Growth {
 }
 
 #[derive(Clone, Copy)]
-enum SizeChange {
+pub enum SizeChange {
     /// The new count, and the reason if it fell.
     Threads(u32, Reason),
     Goal(u32, Reason),
@@ -32,25 +32,8 @@ impl SizeHistory {
         Self { growth, changes: Vec::new(), goals: Vec::new() }
     }
 
-    /// Returns whether the line was about a size.
-    pub fn read(&mut self, word: &str, at: Time, numbers: &[f64]) -> bool {
-        let change = match (word, numbers) {
-            ("threads", &[count]) => SizeChange::Threads(count as u32, Reason::Idle),
-            ("standby", &[count]) => SizeChange::Threads(count as u32, Reason::HillClimbing),
-            ("goal", &[goal, reason]) => SizeChange::Goal(goal as u32, adjustment_reason(reason as u8)),
-            ("climb", &[throughput, control, wave_magnitude, slope, confidence]) => {
-                SizeChange::Climb(ClimbReading {
-                    throughput,
-                    control,
-                    wave_magnitude,
-                    slope,
-                    confidence,
-                })
-            }
-            _ => return false,
-        };
+    pub fn push(&mut self, at: Time, change: SizeChange) {
         self.changes.push((at, change));
-        true
     }
 
     pub fn ledger(&mut self, end: Time) -> Ledger {
@@ -62,11 +45,16 @@ impl SizeHistory {
         while let Some(&(time, change)) = changes.next() {
             match change {
                 SizeChange::Threads(count, reason_for_fall) if count <= ledger.threads() => {
-                    ledger.change_threads(time, count as i32 - ledger.threads() as i32, reason_for_fall);
+                    ledger.change_threads(
+                        time,
+                        count as i32 - ledger.threads() as i32,
+                        reason_for_fall,
+                    );
                 }
                 SizeChange::Threads(count, _) => {
                     for thread in ledger.threads()..count {
-                        let reason = if thread < min_threads { Reason::Demand } else { reason_for_rise };
+                        let reason =
+                            if thread < min_threads { Reason::Demand } else { reason_for_rise };
                         ledger.change_threads(time, 1, reason);
                     }
                 }
@@ -94,15 +82,5 @@ impl SizeHistory {
     pub fn goal_at(&self, time: Time) -> Option<u32> {
         let earlier = &self.goals[..self.goals.partition_point(|(at, _)| *at < time)];
         earlier.last().map(|(_, goal)| *goal).or(self.growth.first_goal)
-    }
-}
-
-/// The `Reason` field of .NET's adjustment event.
-fn adjustment_reason(code: u8) -> Reason {
-    match code {
-        6 => Reason::Starvation,
-        7 => Reason::Idle,
-        8 => Reason::Blocking,
-        _ => Reason::HillClimbing,
     }
 }

@@ -90,7 +90,11 @@ static class Clock
 
     public static void PrintHost(long now)
     {
-        lock (lateness) Harness.Print("host", now, CpuTime, lateCount, lateTotal, lateWorst);
+        lock (lateness)
+        {
+            new FeedRecord("host", now).With("cpu_time", CpuTime).With("timers", lateCount)
+                .With("total_lateness", lateTotal).With("worst_lateness", lateWorst).Print();
+        }
     }
 
     static void NoteLate(long late)

@@ -1,8 +1,7 @@
 // Runs the plan on standard input on the runtime's ThreadPool, and prints what happens.
-// ../plan.rs writes the plan and ../feed.rs reads the lines. C# 9, so that .NET 5 can run it.
+// ../plan.rs writes the plan and ../event.rs reads the output. C# 9, so that .NET 5 can run it.
 
 using System;
-using System.Diagnostics.Tracing;
 using System.IO;
 using System.Linq;
 using System.Reflection;
@@ -11,7 +10,7 @@ using System.Threading;
 
 static class Harness
 {
-    const long PulsePeriod = 100_000_000;
+    const long ProgressPeriod = 100_000_000;
 
     public static SemaphoreSlim[] Permits;
     // Of the foreground: jobs planned or under way, those only planned, threads in one, steps begun.
@@ -19,7 +18,6 @@ static class Harness
     // Steps under way that end by themselves: in the foreground, and in the background.
     public static readonly long[] Waits = new long[2];
 
-    static readonly StreamWriter output = new(Console.OpenStandardOutput(), null, 1 << 16);
     static long sampleInterval, duration;
 
     static void Main(string[] args)
@@ -29,30 +27,22 @@ static class Harness
             Console.Error.WriteLine($"The runtime sees {Environment.ProcessorCount} cores, not {args[0]}.");
             Environment.Exit(1);
         }
-        var plan = new BinaryReader(new BufferedStream(Console.OpenStandardInput()));
-        (sampleInterval, duration) = (plan.ReadInt64(), plan.ReadInt64());
-        Permits = plan.List(_ => new SemaphoreSlim(plan.Int()));
-        var workloads = plan.List(index => new Workload(index, plan));
-        new Thread(() => { plan.BaseStream.ReadByte(); Environment.Exit(1); }).Start();
+        var input = new StreamReader(Console.OpenStandardInput(), bufferSize: 1 << 16);
+        var plan = Plan.ReadOrExit(input);
+        (sampleInterval, duration, Permits) = (plan.SampleInterval, plan.Duration, plan.Permits.ToArray());
+        new Thread(() => { input.Read(); Environment.Exit(1); }).Start();
+        FeedRecord.PrintVersion();
         using var events = new PoolEvents();
         CompileAhead();
 
         Clock.Start();
         Sample(0);
         Live = 1;
-        foreach (var workload in workloads) workload.Open();
+        foreach (var workload in plan.Workloads) workload.Open();
         EndJob();
         if (duration != Plan.Never) Clock.At(duration - 1, () => End(duration));
-        Clock.At(PulsePeriod, Pulse);
+        Clock.At(ProgressPeriod, PrintProgress);
         Clock.Run();
-    }
-
-    public static void Print(string word, long time, params long[] numbers) =>
-        PrintLine($"{word} {time} {string.Join(' ', numbers)}");
-
-    public static void PrintLine(string line)
-    {
-        lock (output) output.WriteLine(line);
     }
 
     public static void EndJob()
@@ -65,26 +55,29 @@ static class Harness
     // A row shows the state just before the events of its instant, the end among them.
     static void Sample(long time)
     {
-        Print("sample", time, ThreadPool.ThreadCount, Running, ThreadPool.PendingWorkItemCount, Clock.CpuTime);
+        new FeedRecord("sample", time).With("threads", ThreadPool.ThreadCount).With("running", Running)
+            .With("pending", ThreadPool.PendingWorkItemCount).With("cpu_time", Clock.CpuTime).Print();
         Clock.At(time + sampleInterval - 2, () => Sample(time + sampleInterval));
     }
 
-    static void Pulse()
+    static void PrintProgress()
     {
-        long now = Clock.Now, pending = ThreadPool.PendingWorkItemCount;
-        Print("pulse", now, ThreadPool.ThreadCount, pending, Live - Planned, Steps, Waits[0], Waits[1]);
+        long now = Clock.Now;
+        new FeedRecord("progress", now).With("threads", ThreadPool.ThreadCount)
+            .With("pending", ThreadPool.PendingWorkItemCount).With("jobs", Live - Planned).With("steps", Steps)
+            .With("foreground_waits", Waits[0]).With("background_waits", Waits[1]).Print();
         Clock.PrintHost(now);
-        lock (output) output.Flush();
-        Clock.At(now + PulsePeriod, Pulse);
+        FeedRecord.Flush();
+        Clock.At(now + ProgressPeriod, PrintProgress);
     }
 
     static void End(long time)
     {
         Clock.PrintHost(time);
-        Print("end", time);
+        new FeedRecord("end", time).Print();
         // The runtime's last events are still on their way.
         Thread.Sleep(300);
-        lock (output) output.Flush();
+        FeedRecord.Flush();
         Environment.Exit(0);
     }
 
@@ -98,33 +91,8 @@ static class Harness
             if (!method.ContainsGenericParameters && method.GetMethodBody() != null)
                 RuntimeHelpers.PrepareMethod(method.MethodHandle);
         }
-        Print("ready", 0, 0);
+        _ = new FeedRecord("unprinted", 0).With("outcome", Names<Outcome>.All[0]);
         Clock.UseCpu(1);
         Clock.CpuTime = 0;
-    }
-}
-
-// The runtime's own account of its pool. Events arrive on a thread outside it.
-sealed class PoolEvents : EventListener
-{
-    const EventKeywords Threading = (EventKeywords)0x10000;
-
-    protected override void OnEventSourceCreated(EventSource source)
-    {
-        if (source.Name == "Microsoft-Windows-DotNETRuntime") EnableEvents(source, EventLevel.Verbose, Threading);
-    }
-
-    protected override void OnEventWritten(EventWrittenEventArgs e)
-    {
-        void Print(string word, params int[] fields) => Harness.PrintLine(
-            $"{word} {Clock.TimeOf(e.TimeStamp)} {string.Join(' ', fields.Select(field => e.Payload[field]))}");
-
-        switch (e.EventId)
-        {
-            case 50 or 51: Print("threads", 0); break; // WorkerThreadStart, Stop
-            case 52 or 53: Print("standby", 0); break; // WorkerThreadRetirementStart, Stop
-            case 55: Print("goal", 1, 2); break; // WorkerThreadAdjustmentAdjustment
-            case 56: Print("climb", 1, 8, 9, 6, 7); break; // WorkerThreadAdjustmentStats
-        }
     }
 }

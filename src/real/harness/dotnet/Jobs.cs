@@ -21,7 +21,7 @@ sealed class Attempt
     Attempt(Workload workload, int task, int number, long id) =>
         (Workload, this.task, this.number, this.id) = (workload, task, number, id);
 
-    public bool Fails => Workload.Data[Offset] != 0;
+    public bool Fails => Workload.Draws[Offset] != 0;
 
     int Offset => Workload.Offset(task) + 1 + number * Workload.AttemptWidth;
 
@@ -37,7 +37,7 @@ sealed class Attempt
         Clock.At(due, () => Submit(due));
     }
 
-    public void Start() => Harness.Print("started", Clock.Now, id);
+    public void Start() => new FeedRecord("started", Clock.Now).With("task", id).Print();
 
     public void Answer(Outcome outcome)
     {
@@ -45,18 +45,18 @@ sealed class Attempt
         Cancelled = outcome == Outcome.TimedOut && Workload.Cancels;
         if (outcome != Outcome.Completed && number + 1 < Workload.Attempts)
         {
-            new Attempt(Workload, task, number + 1, id).SubmitAt(Clock.Now + Workload.Data[Offset + 1]);
+            new Attempt(Workload, task, number + 1, id).SubmitAt(Clock.Now + Workload.Draws[Offset + 1]);
             return;
         }
-        Harness.Print("answered", Clock.Now, id, (long)outcome);
+        new FeedRecord("answered", Clock.Now).With("task", id).With("outcome", Names<Outcome>.All[(int)outcome]).Print();
         if (Workload.Users > 0) Workload.ComeBack(task);
     }
 
     void Submit(long due)
     {
         Count(ref Harness.Planned, -1);
-        if (number > 0) Harness.Print("retried", due, id);
-        else Harness.Print("submitted", due, id, Workload.Index);
+        if (number > 0) new FeedRecord("retried", due).With("task", id).Print();
+        else new FeedRecord("submitted", due).With("task", id).With("workload", Workload.Index).Print();
         if (number == 0 && Workload.Users == 0) Workload.PlanArrival(task + 1);
         if (Workload.Timeout != Plan.Never) Clock.At(due + Workload.Timeout, () => Answer(Outcome.TimedOut));
         ThreadPool.UnsafeQueueUserWorkItem(new Job(this, null, 0, Offset + 2), preferLocal: false);
@@ -99,11 +99,11 @@ sealed class Job : IThreadPoolWorkItem
         switch (op.Kind)
         {
             case Kind.End: return End();
-            case Kind.Release: Harness.Permits[op.Operand].Release(); return this;
+            case Kind.Release: Harness.Permits[op.Resource].Release(); return this;
             case var _ when failed || attempt.Cancelled: position = op.After; return this;
             case Kind.Fork: return Fork(op);
             case Kind.Acquire: return Acquire(op);
-            default: return TimedStep(op.Kind, op.Slowed(attempt.Workload.Data[durations + op.Slot]));
+            default: return TimedStep(op.Kind, op.Slowed(attempt.Workload.Draws[durations + op.Slot]));
         }
     }
 
@@ -136,10 +136,10 @@ sealed class Job : IThreadPoolWorkItem
         var children = new Join { Parent = this, Needed = op.Needed, Done = op.Blocks ? new() : null };
         int first = position;
         position = op.After;
-        attempt.Count(ref Harness.Live, op.Operand);
-        for (int child = 0; child < op.Operand; child++)
+        attempt.Count(ref Harness.Live, op.Children);
+        for (int child = 0; child < op.Children; child++)
         {
-            var job = new Job(attempt, children, first, durations + op.Slot + child * op.ChildWidth);
+            var job = new Job(attempt, children, first, durations + op.Slot + child * op.ChildDurations);
             ThreadPool.UnsafeQueueUserWorkItem(job, preferLocal: true);
         }
         children.Done?.Task.Wait();
@@ -158,8 +158,8 @@ sealed class Job : IThreadPoolWorkItem
         }
 
         CountWait(timed);
-        if (op.Blocks) return GoOn(Harness.Permits[op.Operand].Wait(millis));
-        var permit = Harness.Permits[op.Operand].WaitAsync(millis);
+        if (op.Blocks) return GoOn(Harness.Permits[op.Resource].Wait(millis));
+        var permit = Harness.Permits[op.Resource].WaitAsync(millis);
         if (permit.IsCompleted) return GoOn(permit.Result);
         permit.ContinueWith(_ => GoOn(permit.Result).Execute(), TaskScheduler.Default);
         return null;

@@ -1,36 +1,110 @@
-// The plan: programs, and every task's arrival and durations. ../plan.rs gives the layout.
+// The plan: programs, and every task's arrival and durations. ../plan.rs lists the records.
 
 using System;
+using System.Collections.Generic;
 using System.IO;
 using System.Linq;
+using System.Threading;
 
-static class Plan
+sealed class Plan
 {
+    public const int Version = 1;
     public const long Never = long.MaxValue;
 
-    public static int Int(this BinaryReader plan) => (int)plan.ReadInt64();
+    public long SampleInterval, Duration;
+    public readonly List<SemaphoreSlim> Permits = new();
+    public readonly List<Workload> Workloads = new();
 
-    public static T[] List<T>(this BinaryReader plan, Func<int, T> read) =>
-        Enumerable.Range(0, plan.Int()).Select(read).ToArray();
+    public static Plan ReadOrExit(TextReader input)
+    {
+        var plan = new Plan();
+        for (int line = 1; ; line++)
+        {
+            try
+            {
+                var record = new PlanRecord(input.ReadLine() ?? throw new FormatException("the record `end` is missing"));
+                if (line == 1) CheckVersion(record);
+                else plan.Add(record);
+                record.Finish();
+                if (record.Name == "end") return plan;
+            }
+            catch (FormatException error)
+            {
+                Console.Error.WriteLine($"line {line} of the plan: {error.Message}");
+                Environment.Exit(2);
+            }
+        }
+    }
+
+    static void CheckVersion(PlanRecord record)
+    {
+        if (record.Name != "plan") throw new FormatException($"the first record must be `plan version={Version}`");
+        int version = record.Int("version");
+        if (version != Version) throw new FormatException($"unknown version {version}: this harness reads version {Version}");
+    }
+
+    void Add(PlanRecord record)
+    {
+        T Last<T>(List<T> items, string name) =>
+            items.Count > 0 ? items[^1] : throw new FormatException($"`{record.Name}` comes before any `{name}`");
+        Workload Current() => Last(Workloads, "workload");
+
+        switch (record.Name)
+        {
+            case "run": (SampleInterval, Duration) = (record.Time("sample_interval"), record.Time("duration")); break;
+            case "resource": Permits.Add(new SemaphoreSlim(record.Int("capacity"))); break;
+            case "workload": Workloads.Add(new Workload(Workloads.Count, record)); break;
+            case "op": Current().Ops.Add(new Op(Current().Ops.Count, record)); break;
+            case "slowdown": Last(Current().Ops, "op").AddSlowdown(record); break;
+            case "tasks": Current().SetTasks(record); break;
+            case "draws": Current().AddDraws(record); break;
+            case "end":
+                if (SampleInterval == 0) throw new FormatException("the record `run` is missing");
+                if (Workloads.Any(workload => workload.LacksDraws)) throw new FormatException("too few draws for the tasks");
+                break;
+            default: throw new FormatException($"unknown record `{record.Name}`");
+        }
+    }
 }
 
 enum Kind { Cpu, Block, Await, SyncWait, Fork, Acquire, Release, End }
 
+enum Wait { Await, Block }
+
 sealed class Op
 {
     public readonly Kind Kind;
-    // Operand is a fork's children or a resource. Needed is how many children complete the join.
-    public readonly int After, Slot, ChildWidth, Operand, Needed;
+    // Needed is how many children complete the join.
+    public readonly int After, Slot, Children, ChildDurations, Needed, Resource;
     public readonly bool Blocks;
     public readonly long Timeout;
-    readonly (long Start, long Until, double Factor)[] slowdowns;
+    readonly List<(long Start, long Until, double Factor)> slowdowns = new();
 
-    public Op(BinaryReader plan)
+    public Op(int position, PlanRecord record)
     {
-        (Kind, After, Slot, ChildWidth) = ((Kind)plan.Int(), plan.Int(), plan.Int(), plan.Int());
-        (Operand, Needed, Blocks, Timeout) = (plan.Int(), plan.Int(), plan.Int() != 0, plan.ReadInt64());
-        slowdowns = plan.List(_ => (plan.ReadInt64(), plan.ReadInt64(), plan.ReadDouble()));
+        (Kind, After) = (record.Choice<Kind>("kind"), position + 1);
+        switch (Kind)
+        {
+            case Kind.Cpu or Kind.Block or Kind.Await or Kind.SyncWait:
+                Slot = record.Int("slot");
+                break;
+            case Kind.Fork:
+                (Children, Needed) = (record.Int("children"), record.Int("needed"));
+                (Slot, ChildDurations) = (record.Int("slot"), record.Int("child_durations"));
+                (Blocks, After) = (record.Choice<Wait>("wait") == Wait.Block, record.Int("after"));
+                break;
+            case Kind.Acquire:
+                (Resource, Timeout) = (record.Int("resource"), record.Time("timeout"));
+                (Blocks, After) = (record.Choice<Wait>("wait") == Wait.Block, record.Int("after"));
+                break;
+            case Kind.Release:
+                Resource = record.Int("resource");
+                break;
+        }
     }
+
+    public void AddSlowdown(PlanRecord record) =>
+        slowdowns.Add((record.Time("start"), record.Time("until"), record.Double("factor")));
 
     public long Slowed(long duration)
     {
@@ -44,23 +118,38 @@ sealed class Op
 
 sealed class Workload
 {
-    public readonly int Index, Attempts, AttemptWidth, Users, Tasks;
+    public readonly int Index, Attempts, AttemptWidth;
     public readonly bool Background, Cancels;
     public readonly long Start, Until, Timeout;
-    public readonly Op[] Ops;
+    public readonly List<Op> Ops = new();
+    public int Users, Tasks;
     // For each task a time, then for each attempt whether it fails, its backoff and its durations.
-    public readonly long[] Data;
+    public long[] Draws = Array.Empty<long>();
+    int drawsRead;
 
-    public Workload(int index, BinaryReader plan)
+    public Workload(int index, PlanRecord record)
     {
-        (Index, Background) = (index, plan.Int() != 0);
-        plan.Int(); // The priority, which this pool has no use for.
-        (Start, Until) = (plan.ReadInt64(), plan.ReadInt64());
-        (Timeout, Cancels, Attempts, AttemptWidth) = (plan.ReadInt64(), plan.Int() != 0, plan.Int(), 2 + plan.Int());
-        Ops = plan.List(_ => new Op(plan));
-        (Users, Tasks) = (plan.Int(), plan.Int());
-        Data = new long[Offset(Tasks)];
-        for (int i = 0; i < Data.Length; i++) Data[i] = plan.ReadInt64();
+        (Index, Background) = (index, record.Flag("background"));
+        record.Int("priority"); // This pool has no use for it.
+        (Start, Until) = (record.Time("start"), record.Time("until"));
+        (Timeout, Cancels) = (record.Time("timeout"), record.Flag("cancels"));
+        (Attempts, AttemptWidth) = (record.Int("attempts"), 2 + record.Int("durations"));
+    }
+
+    public bool LacksDraws => drawsRead < Draws.Length;
+
+    public void SetTasks(PlanRecord record)
+    {
+        (Tasks, Users) = (record.Int("count"), record.Int("users"));
+        Draws = new long[Offset(Tasks)];
+    }
+
+    public void AddDraws(PlanRecord record)
+    {
+        List<long> values = record.Longs("values");
+        if (values.Count > Draws.Length - drawsRead) throw new FormatException("too many draws for the tasks");
+        values.CopyTo(Draws, drawsRead);
+        drawsRead += values.Count;
     }
 
     public int Offset(int task) => task * (1 + Attempts * AttemptWidth);
@@ -73,14 +162,14 @@ sealed class Workload
 
     public void PlanArrival(int task)
     {
-        if (task < Tasks) new Attempt(this, task).SubmitAt(Data[Offset(task)]);
+        if (task < Tasks) new Attempt(this, task).SubmitAt(Draws[Offset(task)]);
     }
 
     // A user who has had all their turns starts over.
     public void ComeBack(int task)
     {
         int turns = Tasks / Users;
-        PlanTurn(task - task % turns + (task + 1) % turns, Clock.Now + Data[Offset(task)]);
+        PlanTurn(task - task % turns + (task + 1) % turns, Clock.Now + Draws[Offset(task)]);
     }
 
     void PlanTurn(int task, long due)

@@ -4,14 +4,16 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::real::harness::{output_of, excerpt, folder_with, program};
+use crate::real::harness::{excerpt, folder_with, output_of, program};
 use crate::{Error, Result};
 
 pub const FRAMEWORK: &str = "Microsoft.NETCore.App";
-const SOURCES: [(&str, &str); 4] = [
+const SOURCES: [(&str, &str); 6] = [
     ("Harness.cs", include_str!("Harness.cs")),
     ("Clock.cs", include_str!("Clock.cs")),
     ("Plan.cs", include_str!("Plan.cs")),
+    ("Records.cs", include_str!("Records.cs")),
+    ("PoolEvents.cs", include_str!("PoolEvents.cs")),
     ("Jobs.cs", include_str!("Jobs.cs")),
 ];
 const REFERENCES: [&str; 6] =

@@ -4,14 +4,25 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use super::{Growth, Harness, output_of, duration, folder_with, lacks, program};
+use super::{Growth, Harness, duration, folder_with, lacks, output_of, program};
 use crate::metrics::Reason;
 use crate::real::Options;
 use crate::scenario::Wait;
 use crate::workload::Op;
 use crate::{Error, Model, Result};
 
-const SOURCE: (&str, &str) = ("Harness.java", include_str!("Harness.java"));
+/// JDK 17 launches only a single source file. The first part has the imports and the main class.
+const SOURCE: (&str, &str) = (
+    "Harness.java",
+    concat!(
+        include_str!("Harness.java"),
+        include_str!("Clock.java"),
+        include_str!("Records.java"),
+        include_str!("Plan.java"),
+        include_str!("Pool.java"),
+        include_str!("Jobs.java"),
+    ),
+);
 const OLDEST_JDK: u32 = 17;
 const INSTALL: &str = "install a JDK of version 17 or later (a JRE has no compiler), and put \
                        `java` on the PATH or its folder in JAVA_HOME";
