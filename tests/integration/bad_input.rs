@@ -50,7 +50,8 @@ fn mistakes_at_the_top() {
         ),
         ("duration = '1000h'\nsample_interval = '1ms'", &["sample_interval", "limit of 5000000"]),
     ] {
-        refused(top, BURST, BLOCK, &[words, &["s.toml:"]].concat());
+        let place = format!("s.toml:{}:", top.lines().count());
+        refused(top, BURST, BLOCK, &[words, &[&place]].concat());
     }
 }
 

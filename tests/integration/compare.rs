@@ -1,5 +1,6 @@
 //! `sim compare`.
 
+use crate::run::assert_drawn;
 use crate::support::{Sandbox, repo};
 
 /// On `n` threads, the last of these ends after 20 / `n` seconds.
@@ -38,6 +39,7 @@ fn the_paired_difference_is_that_of_theory() {
     let difference: f64 = p99(&sandbox, "fixed:threads=10", "difference").parse().unwrap();
     assert!((difference - (2.0 - 10.0)).abs() < 0.02, "{difference}");
     assert_eq!(p99(&sandbox, "fixed:threads=10", "verdict"), "better");
+    assert_drawn(&sandbox, "o/compare");
 }
 
 #[test]

@@ -27,7 +27,14 @@ fn locks_taken_in_opposite_orders_are_named_while_other_work_flows() {
         ),
         "{said}"
     );
+    assert!(
+        said.contains(
+            "1 `ba` task holds a thread and a permit of `b`, and waits for a permit of `a`"
+        ),
+        "{said}"
+    );
     let summary = sandbox.json("o/summary.json");
+    assert_eq!(summary["deadlock"]["began_s"], 3.0);
     assert_eq!(summary["deadlocked"], true);
     assert_eq!((&summary["completed"], &summary["unfinished"]), (&20.into(), &3.into()));
     assert_eq!(sandbox.read("o/timeline.csv").lines().count(), 1 + 21);

@@ -45,7 +45,13 @@ fn iis_follows_the_latest_fields_and_spreads_whole_seconds() {
                #Fields: time-taken c-ip date time\n200 - 2025-03-14 09:00:03\n";
     let (tasks, told) = replay(log, "format = 'iis'", r#"{ dist = "logged", share = 0.5 }"#);
     assert_eq!(tasks, [(0, 500), (1400, 50), (2800, 100)]);
-    for words in ["read: 3", "end", "milliseconds", "spread", "include the queueing"] {
+    for words in [
+        "Requests read: 3. Rows skipped: 0.",
+        "as each request's end, so it arrives its duration earlier",
+        "time-taken`, in milliseconds",
+        "whole seconds, so the requests of each are spread evenly",
+        "include the queueing",
+    ] {
         assert!(told.contains(words), "{told}");
     }
 }
@@ -53,7 +59,7 @@ fn iis_follows_the_latest_fields_and_spreads_whole_seconds() {
 #[test]
 fn skipped_rows_are_counted_with_their_reason_and_line() {
     let (tasks, told) = replay("time,x\r\n0,a\r\n\r\nsoon,b\r\n2,c\r\n3", "", BRIEF);
-    assert_eq!(tasks.len(), 2);
+    assert_eq!(tasks, [(0, 1), (2000, 1)]);
     for words in ["skipped 2 of 4", "unreadable time (first on line 4", "cells (first on line 6"] {
         assert!(told.contains(words), "{told}");
     }
@@ -75,7 +81,9 @@ fn a_window_and_a_factor_keep_the_shape_of_the_traffic() {
     assert_eq!(arrivals(&log, "from = '1.5s', to = '09:00:04'"), [500, 1500]);
     assert_eq!(arrivals(&log, "to = '2s', multiply = 2"), [0, 500, 1000, 1500]);
     assert_eq!(arrivals(&log, "to = '4s', multiply = 1.25"), [0, 800, 1600, 2400, 3200]);
-    assert_eq!(arrivals(&log, "multiply = 0.5").len(), 4);
+    // Half of a request a second is one in every two seconds.
+    let halved = arrivals(&log, "multiply = 0.5");
+    assert_eq!(halved.iter().map(|millis| millis / 2000).collect::<Vec<_>>(), [0, 1, 2, 3]);
     assert!(replay(&log, "until = '5s'", BRIEF).1.contains("3 of 8 requests are not replayed"));
 }
 
@@ -94,7 +102,7 @@ fn bad_logs_are_refused_with_the_cause() {
         ("time,x\n1,\"a\n2,b\n3,c\n", "", "line 2: a quote is not closed"),
         ("time\n1.74194E+12\n1.74194E+12", "", "rounded"),
         ("time\n45730.4\n45730.5", "", "time_unit"),
-        (&endless, "", "line 3: the line is longer than the limit"),
+        (&endless, "", "line 3: the line is longer than the limit of 1 MiB"),
     ] {
         prepare(log, keys, BRIEF).refused(&["check", "s.toml"], &[words]);
     }
@@ -106,6 +114,7 @@ fn a_summary_finds_the_log_again() {
     let sandbox = prepare("time\n0\n1", "", BRIEF);
     sandbox.ok(&["run", "s.toml", "--no-charts", "--out", "a/b"]);
     assert!(sandbox.ok(&["run", "a/b/summary.json", "--no-charts"]).contains("All 2 tasks"));
+    assert_eq!(sandbox.json("results/s/summary.json")["last_finish_s"], 1.001);
 }
 
 #[test]

@@ -6,6 +6,7 @@ use threadpool_sim::policy::Policies;
 use threadpool_sim::{Document, Error, Model};
 
 use crate::logs::{LOGGED, prepare, replay};
+use crate::run::numbers_after;
 
 pub fn seeded(cases: u32) -> ProptestConfig {
     ProptestConfig {
@@ -71,10 +72,15 @@ proptest! {
     fn a_damaged_log_is_read_or_refused(place: prop::sample::Index, damage in "[-0-9:.,;\"\\[ \n\té€e]{0,12}") {
         for (keys, mut log) in logs(&[(5, 10), (1500, 20), (2250, 30)]) {
             log.insert_str(place.index(log.len()), &damage);
+            let lines = log.lines().count() as f64;
             let sandbox = prepare(log, keys, LOGGED);
             let document = Document::load(sandbox.path("s.toml")).unwrap();
             match Model::new(&document, &Policies::builtin()) {
-                Ok(model) => prop_assert!(model.notes()[0].contains("Requests read")),
+                Ok(model) => {
+                    let counts = numbers_after(&model.notes()[0], "Requests read:");
+                    let (read, all) = (counts[0], counts[0] + counts[1]);
+                    prop_assert!(read >= 1.0 && all <= lines, "{:?} of {} lines", counts, lines);
+                }
                 Err(error) => prop_assert!(matches!(error, Error::Input(_))),
             }
         }

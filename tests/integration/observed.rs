@@ -44,8 +44,12 @@ fn differences_are_summed_from_the_starting_level() {
     let file = counters(name, "Rate", &[(0, 2), (1, -3), (1, 3), (5, 0)]);
     let given = observe(STEADY, &file, &["--observed-start-threads=18", "--observed-shift=1s"]);
     assert_eq!(given["errors"]["threads"], 3.0 / 4.0 / 20.0);
+    // From 1, the least that keeps the curve from going below zero, the levels are 3, 0, 3 and 3.
+    let assumed = observe(STEADY, &file, &["--observed-shift=1s"]);
+    assert_eq!(assumed["errors"]["threads"], (17.0 + 20.0 + 17.0 + 17.0) / 4.0 / 10.0);
     let assumed = observe(STEADY, &file, &[]).to_string();
-    for words in ["differences", "assumed to be 1", "1 gap and 1 repeated time"] {
+    for words in ["differences of threads", "assumed to be 1,", "4, with 1 gap and 1 repeated time"]
+    {
         assert!(assumed.contains(words), "{assumed}");
     }
 }
@@ -57,6 +61,7 @@ fn a_replay_lines_up_by_the_clock_and_can_be_shifted() {
     let observed = observe(&replay, &file, &["--observed-shift", "-2s"]);
     assert_eq!(observed["start_s"], 5.0);
     assert!(observed["warnings"][0].as_str().unwrap().contains("cut off"));
+    assert_eq!(observed["errors"]["threads"], 0.0, "the whole event before the cut is read");
 }
 
 #[test]

@@ -103,6 +103,8 @@ fn an_unbounded_queue_with_a_higher_maximum_gets_a_warning() {
     let sandbox = Sandbox::new();
     sandbox.write("s.toml", format!("workload = [{{ {} }}]", burst(1, "{ block = '1s' }")));
     let warned = |policy| sandbox.sim(&["run", "s.toml", "--no-charts", "--policy", policy]).stderr;
+    let warning = warned("java:min_threads=3,max_threads=200");
+    assert!(warning.contains("the pool stays at 3 threads"), "{warning}");
     assert!(warned("java:max_threads=200").contains("max_threads = 200 is meaningless"));
     assert_eq!(warned("java:max_threads=200,queue_capacity=5"), "");
 }

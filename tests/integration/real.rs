@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::conformance::column;
+use crate::run::{assert_drawn, numbers_after};
 use crate::support::{Finished, Sandbox};
 
 const BURST: &str = r#"
@@ -26,7 +27,6 @@ fn args(line: &str) -> Vec<&str> {
 fn writes_both_runs_with_their_overlay_and_errors() {
     let sandbox = sandbox_with(BURST);
     let printed = sandbox.ok(&args("real s.toml --speed 100"));
-    assert!(printed.contains("threads curve") && printed.contains("timers ran"), "{printed}");
     sandbox.ok(&args("run s.toml --no-charts --out run"));
     for name in ["timeline.csv", "decisions.csv", "summary.json"] {
         let simulated = sandbox.read(&format!("run/{name}"));
@@ -34,15 +34,49 @@ fn writes_both_runs_with_their_overlay_and_errors() {
         let real = sandbox.read(&format!("results/s/real/real/{name}"));
         assert_eq!(real.lines().next(), simulated.lines().next());
     }
-    for name in ["overlay.png", "real/timeline.png", "sim/timeline.png"] {
-        assert!(sandbox.path(&format!("results/s/real/{name}")).is_file(), "{name}");
+    for chart in ["overlay", "real/timeline", "sim/timeline"] {
+        assert_drawn(&sandbox, &format!("results/s/real/{chart}"));
     }
-    assert!(
-        column(&sandbox.read("results/s/real/errors.csv"), "quantity").contains(&"threads_curve")
-    );
     let real = sandbox.json("results/s/real/real/summary.json");
     assert_eq!((&real["completed"], &real["partial"]), (&40.into(), &false.into()));
     assert_eq!(real["scenario"], sandbox.json("run/summary.json")["scenario"]);
+
+    // However late the host was, what is reported must follow from what was recorded.
+    let errors = sandbox.read("results/s/real/errors.csv");
+    let cell = |quantity: &str, name: &str| -> f64 {
+        let row = column(&errors, "quantity").iter().position(|found| *found == quantity);
+        column(&errors, name)[row.unwrap()].parse().unwrap()
+    };
+    assert_eq!(["real", "predicted", "error"].map(|name| cell("completed", name)), [40., 40., 0.]);
+    let error = threads_error(&sandbox);
+    assert!((cell("threads_curve", "error") - error).abs() < 1e-9, "{error}:\n{errors}");
+    assert!((numbers_after(&printed, "threads curve")[0] - 100.0 * error).abs() < 0.051);
+    for (words, key) in
+        [("timers ran ", "timer_lateness_mean_s"), ("on average and ", "timer_lateness_max_s")]
+    {
+        let recorded = real["real"][key].as_f64().unwrap();
+        let told = seconds_after(&printed, words);
+        assert!((told - recorded).abs() <= 0.01 * recorded, "{recorded}:\n{printed}");
+    }
+}
+
+/// The prediction's mean distance from the real curve, as a share of the real peak (10 at least).
+fn threads_error(sandbox: &Sandbox) -> f64 {
+    let [real, predicted] = ["real", "sim"].map(|side| {
+        let timeline = sandbox.read(&format!("results/s/real/{side}/timeline.csv"));
+        let threads = column(&timeline, "threads");
+        threads.iter().map(|cell| cell.parse().unwrap()).collect::<Vec<f64>>()
+    });
+    let shared = real.len().min(predicted.len());
+    let distance: f64 = real.iter().zip(&predicted).map(|(a, b)| (a - b).abs()).sum();
+    distance / shared as f64 / real[..shared].iter().copied().fold(10.0, f64::max)
+}
+
+/// The duration, such as `1.5 ms`, that follows `words`.
+fn seconds_after(text: &str, words: &str) -> f64 {
+    let (_, rest) = text.split_once(words).expect(text);
+    let duration: String = rest.split(' ').take(2).collect();
+    duration.replace(',', "").parse::<threadpool_sim::Time>().unwrap().as_secs_f64()
 }
 
 /// The policy's timers keep scenario time, so the count is the same however busy the host is.
@@ -100,8 +134,10 @@ fn refuses_by_name_what_a_backend_cannot_do() {
     );
     for (flags, word) in [
         ("s.toml --speed 0", "--speed"),
+        ("s.toml --speed 10001", "from 0.01 to 10000"),
         ("s.toml --speed nan", "--speed"),
         ("s.toml --thread-cap 5", "--thread-cap"),
+        ("s.toml --thread-cap 39 --policy thread-per-task", "40 threads, past the cap of 39"),
         ("s.toml --backend dotnet --speed 2", "--speed"),
         ("s.toml --backend dotnet --policy tokio", "`tokio`"),
         ("s.toml --backend dotnet --set warm_threads=4", "warm_threads"),
@@ -109,7 +145,10 @@ fn refuses_by_name_what_a_backend_cannot_do() {
         ("s.toml --backend dotnet --policy dotnet:version=6,idle_timeout=1s", "idle_timeout"),
         ("s.toml --backend dotnet --set pool.climbing.bias=0.155", "climbing.bias"),
         ("s.toml --backend dotnet --set pool.version=5 --set machine.cores=4096", "machine.cores"),
-        ("s.toml --backend dotnet --set workload.batch.arrivals.count=9000000", "limit"),
+        (
+            "s.toml --backend dotnet --set workload.batch.arrivals.count=9000000",
+            "limit of 20000000 numbers",
+        ),
         ("s.toml --backend java", "--policy java"),
         ("async-lock.toml --backend java", "`hold`"),
     ] {
@@ -121,7 +160,9 @@ fn refuses_by_name_what_a_backend_cannot_do() {
 #[test]
 fn a_missing_runtime_says_what_to_install() {
     let sandbox = sandbox_with(BURST);
-    for (backend, remedy) in [("dotnet", "install the .NET SDK"), ("java", "install a JDK")] {
+    for (backend, remedy) in
+        [("dotnet", "install the .NET SDK"), ("java", "install a JDK of version 17")]
+    {
         let mut command = sandbox.command();
         command.args(["real", "s.toml", "--backend", backend, "--policy", backend]);
         command.env("PATH", sandbox.path("")).env_remove("DOTNET_ROOT").env_remove("JAVA_HOME");
@@ -137,7 +178,9 @@ fn warns_of_too_few_cores_and_of_late_timers() {
          steps = [{ cpu = '1us' }, { block = '1us' }]",
     );
     let stderr = sandbox.sim(&args("real s.toml --speed 1000 --no-charts")).stderr;
-    assert!(stderr.contains("4096 cores") && stderr.contains("Lower --speed"), "{stderr}");
+    let host = std::thread::available_parallelism().unwrap();
+    assert!(stderr.contains(&format!("on 4096 cores, but this host has {host},")), "{stderr}");
+    assert!(stderr.contains("against tasks of 2 us. Lower --speed"), "{stderr}");
 }
 
 #[test]

@@ -2,6 +2,9 @@
 
 use std::process::Stdio;
 
+use resvg::tiny_skia::Pixmap;
+
+use crate::conformance::column;
 use crate::support::{Finished, Sandbox, repo};
 
 const SCENARIO: &str = "description = 'small'\n[[workload]]\nname = 'api'\n\
@@ -22,6 +25,33 @@ fn bytes(sandbox: &Sandbox, folder: &str) -> Vec<(std::ffi::OsString, Vec<u8>)> 
     files
 }
 
+/// The numbers in the rest of the line after `words`.
+#[track_caller]
+pub fn numbers_after(text: &str, words: &str) -> Vec<f64> {
+    let (_, rest) = text.split_once(words).unwrap_or_else(|| panic!("no {words:?} in:\n{text}"));
+    let words = rest.lines().next().unwrap_or_default().split_whitespace();
+    words.filter_map(|word| word.trim_end_matches(['.', ',', '%']).parse().ok()).collect()
+}
+
+/// `chart.png` decodes to the size that `chart.svg` declares, and is not blank.
+#[track_caller]
+pub fn assert_drawn(sandbox: &Sandbox, chart: &str) {
+    let png = Pixmap::load_png(sandbox.path(&format!("{chart}.png"))).expect(chart);
+    let svg = sandbox.read(&format!("{chart}.svg"));
+    let declared = |name: &str| -> u32 {
+        let (_, rest) = svg.split_once(&format!(" {name}=\"")).unwrap();
+        rest.split('"').next().unwrap().parse().unwrap()
+    };
+    assert_eq!((png.width(), png.height()), (declared("width"), declared("height")), "{chart}");
+    let inked = png.pixels().iter().filter(|pixel| **pixel != png.pixels()[0]).count();
+    assert!(inked > png.pixels().len() / 100, "{chart} has only {inked} pixels of ink");
+}
+
+fn numbers(csv: &str, name: &str) -> Vec<f64> {
+    column(csv, name).iter().map(|cell| cell.parse().unwrap()).collect()
+}
+
+/// The figures are those of the real run in `tests/data/published/long.csv`.
 #[test]
 fn explains_and_charts_a_starved_pool() {
     let sandbox = Sandbox::new();
@@ -32,22 +62,34 @@ fn explains_and_charts_a_starved_pool() {
         said.contains("The pool starved for 10") && said.contains("All 200 tasks completed"),
         "{said}"
     );
+    let near = |value: f64, recorded: f64| (value / recorded - 1.0).abs() < 0.05;
+    let [seconds, added, rate, waiting] = numbers_after(&said, "The pool starved for")[..] else {
+        panic!("{said}")
+    };
+    // From the minimum of 20 to a peak of 126 at 104 s. The monitor leaves 19 for the 200 tasks.
+    assert!(near(seconds, 104.0) && near(added, 106.0) && near(waiting, 181.0), "{said}");
+    assert!((rate - 106.0 / 104.0).abs() < 0.1, "the rate is told to a tenth: {said}");
+    assert!(near(numbers_after(&said, "99% within")[0], 165.0), "{said}");
     assert!(
         sandbox
             .read("results/long/timeline.csv")
             .starts_with("time_s,threads,running,pending,completed")
     );
     assert!(sandbox.read("results/long/decisions.csv").contains(",starvation,1,21,21\n"));
-    assert_eq!(sandbox.read("results/long/tasks.csv").lines().count(), 1 + 200);
+    let threads = numbers(&sandbox.read("results/long/timeline.csv"), "threads");
+    assert!(near(threads[60], 96.0) && near(threads[104], 126.0), "{threads:?}");
+    let tasks = sandbox.read("results/long/tasks.csv");
+    assert_eq!(column(&tasks, "outcome"), ["completed"; 200]);
+    let mut spans = numbers(&tasks, "started_s").into_iter().zip(numbers(&tasks, "ended_s"));
+    assert!(spans.all(|(started, ended)| (ended - started - 60.0).abs() < 0.05));
     let svg = sandbox.read("results/long/timeline.svg");
     assert!(
         ["Threads", "Running", "Pending", "Starvation", "Retirement"]
             .iter()
             .all(|word| svg.contains(word))
     );
-    assert!(
-        std::fs::read(sandbox.path("results/long/timeline.png")).unwrap().starts_with(b"\x89PNG")
-    );
+    assert!(near(numbers_after(&svg, "peak of")[0], 126.0));
+    assert_drawn(&sandbox, "results/long/timeline");
 }
 
 #[test]
@@ -61,7 +103,7 @@ fn the_same_seed_gives_the_same_bytes_on_any_number_of_threads() {
         assert!(command.output().unwrap().status.success());
     }
     assert!(bytes(&sandbox, "1") == bytes(&sandbox, "3"));
-    assert!(sandbox.path("1/hill-climbing.png").exists());
+    assert_drawn(&sandbox, "1/hill-climbing");
     sandbox.ok(&["run", "s.toml", "--runs", "5", "--seed", "9", "--no-charts", "--out", "9"]);
     assert_ne!(sandbox.read("1/timeline.csv"), sandbox.read("9/timeline.csv"));
 }
@@ -73,13 +115,35 @@ fn several_runs_give_medians_and_intervals() {
         sandbox.ok(&[&["run", "s.toml", "--no-charts", "--out", "o"], args].concat());
         sandbox.json("o/summary.json")["submitted"].as_f64().unwrap()
     };
-    let mut single = ["1", "2", "3"].map(|seed| submitted(&["--seed", seed]));
+    let mut timelines = Vec::new();
+    let mut single = ["1", "2", "3"].map(|seed| {
+        let submitted = submitted(&["--seed", seed]);
+        timelines.push(numbers(&sandbox.read("o/timeline.csv"), "threads"));
+        submitted
+    });
     single.sort_by(f64::total_cmp);
     assert_eq!(submitted(&["--runs", "3"]), single[1]);
     let interval = &sandbox.json("o/summary.json")["intervals"]["submitted"];
     let mean = single.iter().sum::<f64>() / 3.0;
-    assert!(interval["low"].as_f64().unwrap() < mean && mean < interval["high"].as_f64().unwrap());
-    assert!(sandbox.read("o/timeline.csv").contains("threads_low,threads_high"));
+    let variance = single.iter().map(|count| (count - mean).powi(2)).sum::<f64>() / 2.0;
+    // Student's t for 95% and two degrees of freedom.
+    let margin = 4.302_653 * (variance / 3.0).sqrt();
+    assert!(margin > 0.0);
+    for (key, expected) in [("low", mean - margin), ("high", mean + margin)] {
+        assert!((interval[key].as_f64().unwrap() - expected).abs() < 1e-3, "{interval}");
+    }
+    let timeline = sandbox.read("o/timeline.csv");
+    assert!(timeline.contains("threads_low,threads_high"));
+    let [low, median, high] =
+        ["threads_low", "threads", "threads_high"].map(|name| numbers(&timeline, name));
+    for second in 0..=12 {
+        let mut threads = [0, 1, 2].map(|seed| timelines[seed][second]);
+        threads.sort_by(f64::total_cmp);
+        assert_eq!(median[second], threads[1], "at {second} s");
+        // The 5th and 95th percentiles of three lie nearer the outer ones than the middle one.
+        assert!((threads[0]..=threads[0].midpoint(threads[1])).contains(&low[second]));
+        assert!((threads[1].midpoint(threads[2])..=threads[2]).contains(&high[second]));
+    }
 }
 
 #[test]
@@ -127,6 +191,7 @@ fn charts_survive_an_empty_or_flat_run() {
             sandbox.write("s.toml", format!("{duration}\npool.policy = 'fixed'\n[[workload]]\narrivals = {arrivals}\nsteps = [{{ block = '0s' }}]"));
             sandbox.ok(&["run", "s.toml", "--runs", "2", "--out", "o"]);
             assert!(!sandbox.read("o/timeline.svg").contains("NaN"));
+            assert_drawn(&sandbox, "o/timeline");
             assert_eq!(
                 sandbox.json("o/summary.json")["latency_p99_s"].is_null(),
                 arrivals.contains('0')
@@ -153,6 +218,7 @@ fn users_text_stays_text() {
 fn a_failed_run_leaves_earlier_results_whole_and_a_good_one_leaves_no_stale_file() {
     let sandbox = sandbox();
     sandbox.ok(&["run", "s.toml", "--out", "o"]);
+    assert_drawn(&sandbox, "o/hill-climbing");
     let before = sandbox.read("o/timeline.csv");
     std::fs::create_dir(sandbox.path("o/tasks.csv")).unwrap();
     let failed = sandbox.sim(&["run", "s.toml", "--out", "o", "--seed", "2", "--tasks"]);
@@ -178,6 +244,9 @@ fn warns_when_unfinished_work_flatters_the_latencies() {
         finished.code == Some(0) && finished.stderr.contains("look better than they are"),
         "{finished:?}"
     );
+    // Two threads serve 20 of the 90 tasks a second. The share's standard deviation is 2 points.
+    let share = numbers_after(&finished.stderr, "completed tasks only, and")[0];
+    assert!((share - 100.0 * 70.0 / 90.0).abs() < 6.0, "{finished:?}");
 }
 
 #[test]

@@ -1,13 +1,18 @@
 //! Getting started: no file at all, `sim new`, `sim check` and completions.
 
+use crate::run::assert_drawn;
 use crate::support::{Sandbox, repo};
 
 #[test]
 fn flags_alone_run_what_new_writes() {
     let sandbox = Sandbox::new();
     let flags = ["--cores", "2", "--burst", "6", "--block", "1s", "--policy", "fixed:threads=3"];
-    assert!(sandbox.ok(&[&["run", "--out", "a"], &flags[..]].concat()).contains("All 6 tasks"));
-    assert!(sandbox.path("a/timeline.png").exists());
+    assert!(
+        sandbox
+            .ok(&[&["run", "--out", "a"], &flags[..]].concat())
+            .contains("All 6 tasks completed")
+    );
+    assert_drawn(&sandbox, "a/timeline");
     let finish = sandbox.json("a/summary.json")["last_finish_s"].as_f64().unwrap();
     assert!((finish - 2.0).abs() < 0.05, "two rounds of three, not {finish}");
     sandbox.ok(&[&["new"], &flags[..]].concat());
@@ -32,7 +37,18 @@ fn every_example_works_outside_the_checkout() {
         let file = entry.unwrap().file_name().into_string().unwrap();
         if let Some(name) = file.strip_suffix(".toml") {
             sandbox.ok(&["new", name]);
-            assert!(sandbox.ok(&["check", &file]).contains("is valid"));
+            let shipped = std::fs::read_to_string(repo("scenarios").join(&file)).unwrap();
+            let shipped: toml::Table = shipped.parse().unwrap();
+            let cores = shipped.get("machine").and_then(|machine| machine.get("cores"));
+            let cores = cores.map_or(8, |cores| cores.as_integer().unwrap());
+            let length = match shipped.get("duration").and_then(toml::Value::as_str) {
+                Some(duration) => format!("for {} s", duration.trim_end_matches('s')),
+                None => "until the last task ends".to_owned(),
+            };
+            let policy = shipped["pool"]["policy"].as_str().unwrap();
+            let report = sandbox.ok(&["check", &file]);
+            assert!(report.contains(&format!("{name} is valid: {policy}")), "{report}");
+            assert!(report.contains(&format!("on {cores} cores; it runs {length}.")), "{report}");
         }
     }
 }
@@ -57,8 +73,16 @@ fn check_applies_littles_law() {
 
 #[test]
 fn completions_know_the_flags() {
-    for shell in ["bash", "zsh", "fish", "powershell"] {
-        assert!(Sandbox::new().ok(&["completions", shell]).contains("observed-shift"));
+    let sandbox = Sandbox::new();
+    let help = sandbox.ok(&["run", "--help"]);
+    let options = help.lines().filter_map(|line| line.trim().strip_prefix("--"));
+    let flags: Vec<&str> = options.filter_map(|line| line.split(' ').next()).collect();
+    assert!(flags.contains(&"observed-shift"), "{help}");
+    for (shell, prefix) in [("bash", "--"), ("zsh", "--"), ("fish", "-l "), ("powershell", "--")] {
+        let script = sandbox.ok(&["completions", shell]);
+        for flag in &flags {
+            assert!(script.contains(&format!("{prefix}{flag}")), "{shell} lacks --{flag}");
+        }
     }
 }
 
@@ -84,5 +108,7 @@ fn a_near_miss_on_the_command_line_is_put_right() {
     sandbox.ok(&["new", "toub"]);
     sandbox.refused(&["run", "toub.toml", "--set", "min_threads=8"], &["pool.min_threads"]);
     let replaced = sandbox.sim(&["check", "toub.toml", "--policy", "dotnet:min_threads=8"]);
-    assert!(replaced.stderr.contains("version=5"), "{replaced:?}");
+    for words in ["toub.toml has .NET 5", "runs .NET 10", "Add version=5"] {
+        assert!(replaced.stderr.contains(words), "{replaced:?}");
+    }
 }

@@ -1,6 +1,7 @@
 //! `sim sweep` and `sim merge`.
 
 use crate::compare::{BATCH, sandbox, words};
+use crate::run::assert_drawn;
 use crate::support::{Sandbox, repo};
 
 const SWEEP: &str =
@@ -17,6 +18,7 @@ fn each_point_takes_its_tasks_over_its_threads() {
     let sandbox = sandbox(BATCH);
     sandbox.ok(&words(&format!("{SWEEP} --out o")));
     assert_eq!(column(&sandbox, "last_finish_s"), ["4", "8", "2", "4", "1", "2"]);
+    assert_drawn(&sandbox, "o/sweep");
 }
 
 #[test]
@@ -34,7 +36,7 @@ fn shards_merge_into_the_same_bytes_and_a_missing_one_is_named() {
     }
     sandbox.write("s.toml", BATCH.replace("\"1s\"", "\"2s\""));
     shard(2);
-    sandbox.refused(&["merge", "o"], &["differ"]);
+    sandbox.refused(&["merge", "o"], &["shard-2-of-3.jsonl", "differ in their scenario"]);
 }
 
 #[test]
@@ -59,17 +61,17 @@ fn a_failing_point_is_reported_and_the_others_are_kept() {
     let line = "sweep s.toml --policy java:max_threads=8 --vary pool.min_threads=9,8 --out o";
     assert!(sandbox.sim(&words(line)).stderr.contains("pool.min_threads=9 failed"));
     assert_eq!(column(&sandbox, "completed"), ["", "20"]);
-    assert!(column(&sandbox, "error")[0].contains("above max_threads"));
+    assert!(column(&sandbox, "error")[0].contains("min_threads (9) is above max_threads (8)"));
 }
 
 #[test]
 fn unknown_names_and_huge_grids_are_refused_before_any_run() {
     let sandbox = sandbox(BATCH);
     for (flags, word) in [
-        ("--vary pool.thread=1,2", "`threads`"),
-        ("--vary pool.policy=fixed,fixd", "`fixed`"),
+        ("--vary pool.thread=1,2", "did you mean `threads`"),
+        ("--vary pool.policy=fixed,fixd", "did you mean `fixed`"),
         ("--vary seed=1,2 --metric p99", "latency_p99_s"),
-        ("--vary seed=1..1000 --vary pool.threads=1..1000", "limit"),
+        ("--vary seed=1..1000 --vary pool.threads=1..1000", "limit of 100000 points"),
     ] {
         sandbox.refused(&words(&format!("sweep s.toml --out o {flags}")), &[word]);
     }
