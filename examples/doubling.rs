@@ -2,13 +2,46 @@
 //!
 //!     cargo run --release --example doubling -- run scenarios/long.toml --policy doubling
 
-use threadpool_sim::Time;
-use threadpool_sim::policy::{Policies, Policy, Pool, Reason, Rules};
+use threadpool_sim::policy::{
+    Key, Knob, Policies, Policy, Pool, PoolConfig, Reason, Rules, Settings, Setup,
+};
+use threadpool_sim::{Diagnostic, Time};
 
 #[derive(Clone)]
 struct Doubling {
-    cores: u32,
+    min_threads: u32,
     interval: Time,
+}
+
+const KEYS: &[Key] = &[
+    Key::whole("min_threads", 1..=1000, "Threads that start without delay"),
+    Key::positive_duration("interval", "How often the pool may double").or("250ms"),
+];
+
+impl PoolConfig for Doubling {
+    fn keys() -> &'static [Key] {
+        KEYS
+    }
+
+    fn read(settings: &mut Settings, setup: &mut Setup) -> Result<Self, Diagnostic> {
+        let min_threads = settings.read_or("min_threads", setup.cores().min(1000))?;
+        Ok(Self { min_threads, interval: settings.read("interval")? })
+    }
+
+    fn build(&self) -> Box<dyn Policy> {
+        Box::new(self.clone())
+    }
+
+    fn knob(&self) -> Option<Knob> {
+        Some(Knob::new("min_threads", self.min_threads).up_to(1000))
+    }
+
+    fn lines_to_paste(&self, key: &str) -> Vec<(&'static str, String)> {
+        match key {
+            "min_threads" => vec![("pool.conf", format!("min-threads {}", self.min_threads))],
+            _ => Vec::new(),
+        }
+    }
 }
 
 impl Policy for Doubling {
@@ -23,7 +56,7 @@ impl Policy for Doubling {
     }
 
     fn on_queued(&mut self, pool: &mut Pool) {
-        if !pool.wake() && pool.threads() < self.cores {
+        if !pool.wake() && pool.threads() < self.min_threads {
             pool.spawn(Reason::Demand);
         }
     }
@@ -37,9 +70,6 @@ impl Policy for Doubling {
 }
 
 fn main() -> std::process::ExitCode {
-    let policies = Policies::builtin().with("doubling", |settings, setup| {
-        let interval = settings.or("interval", "250ms").positive_duration()?;
-        Ok(Doubling { cores: setup.cores(), interval })
-    });
+    let policies = Policies::builtin().with_pool::<Doubling>("doubling");
     threadpool_sim::cli::main(&policies)
 }

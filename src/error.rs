@@ -1,6 +1,8 @@
-//! The crate's one error type.
+//! A failure as finished text, which stands in front of the [`Diagnostic`] that it came from.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+
+use crate::{Diagnostic, DiagnosticKind};
 
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -28,43 +30,27 @@ pub enum Error {
     Failed(String),
 }
 
-impl Error {
-    pub(crate) fn input(cause: impl std::fmt::Display, remedy: impl std::fmt::Display) -> Self {
-        Self::Input(format!("{cause}\n  = help: {remedy}"))
-    }
-
-    /// The first line, which says what is wrong without the place or the remedy.
-    pub(crate) fn cause(&self) -> String {
-        self.to_string().lines().next().unwrap_or_default().to_owned()
-    }
-
-    /// Marks this as a wrong name, which no other value of the key could mend.
-    pub(crate) fn of_name(self) -> Self {
-        Self::UnknownName(self.to_string())
-    }
-
-    pub(crate) fn unreadable(path: &Path, source: &std::io::Error) -> Self {
-        Self::input(
-            format_args!("cannot read {}: {source}", path.display()),
-            "check the path and its permissions",
-        )
+impl From<Diagnostic> for Error {
+    fn from(diagnostic: Diagnostic) -> Self {
+        let text = diagnostic.to_string();
+        match diagnostic.kind() {
+            DiagnosticKind::Input => Self::Input(text),
+            DiagnosticKind::UnknownName => Self::UnknownName(text),
+            DiagnosticKind::Failed => Self::Failed(text),
+        }
     }
 }
 
-/// The remedy for a name that is not among `valid`: the nearest one, then all of them.
-pub(crate) fn suggest<S: AsRef<str>>(given: &str, valid: &[S]) -> String {
-    let names: Vec<&str> = valid.iter().map(AsRef::as_ref).collect();
-    let list = names.join(", ");
-    match nearest(given, &names) {
-        Some(name) => format!("did you mean `{name}`? Valid here: {list}"),
-        None => format!("valid here: {list}"),
+/// For the errors of users' own policies, which arrive as text.
+impl From<Error> for Diagnostic {
+    fn from(error: Error) -> Self {
+        let kind = match error {
+            Error::Input(_) => DiagnosticKind::Input,
+            Error::UnknownName(_) => DiagnosticKind::UnknownName,
+            Error::Write { .. } | Error::Failed(_) => DiagnosticKind::Failed,
+        };
+        let text = error.to_string();
+        let (cause, details) = text.split_once('\n').unwrap_or((&text, ""));
+        Self::new(kind, cause).with_details(details)
     }
-}
-
-/// The name that `given` is most likely a misspelling of.
-pub(crate) fn nearest<'a>(given: &str, names: &[&'a str]) -> Option<&'a str> {
-    let given = given.to_lowercase();
-    let likeness = |name: &str| strsim::jaro_winkler(&given, &name.to_lowercase());
-    let best = names.iter().rev().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))?;
-    (likeness(best) > 0.8).then_some(best)
 }

@@ -22,29 +22,50 @@
 //! # Ok::<(), threadpool_sim::Error>(())
 //! ```
 //!
-//! To try a controller of your own, implement [`policy::Policy`] and hand it to [`cli::main`],
-//! which gives it every command of `sim`.
+//! To compare, sweep or tune, see [`experiment`]. To try a controller of your own, implement
+//! [`policy::Policy`] and hand it to `cli::main`, which gives it every command of `sim`.
+//!
+//! Both features are on by default. Without them the crate builds for WebAssembly.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `files` | Writing results into folders, with their pictures and pages |
+//! | `cli` | That, the command line, and runs on real threads |
 
+// The core has sentences and chart data that only the command line uses so far.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
+#[cfg(feature = "cli")]
 pub mod cli;
+mod diagnostic;
 mod engine;
 mod error;
-mod experiment;
+mod executor;
+pub mod experiment;
+pub mod limiter;
 mod limits;
 mod logs;
 mod metrics;
+mod model;
+#[cfg(feature = "files")]
+mod output;
 pub mod policy;
+pub mod queue;
+#[cfg(feature = "cli")]
 mod real;
+mod registry;
 mod report;
-mod runtime;
 mod scenario;
 mod text;
 mod time;
 mod workload;
+mod world;
 
+pub use diagnostic::{Diagnostic, DiagnosticKind};
 pub use engine::simulate;
 pub use error::{Error, Result};
 pub use metrics::statistics::Estimate;
-pub use metrics::{Decision, Run, Sample, Summary, Totals};
-pub use runtime::Model;
+pub use metrics::{Decision, Outcome, Run, Sample, Summary, Totals};
+pub use model::Model;
 pub use scenario::Document;
 pub use time::Time;

@@ -2,6 +2,8 @@
 
 pub const SCENARIO_BYTES: u64 = 1 << 20;
 pub const WORKLOADS: usize = 256;
+/// The main pool and the further ones.
+pub const POOLS: usize = 64;
 pub const CORES: u32 = 4096;
 pub const THREADS: u32 = 1_000_000;
 pub const USERS: u32 = 1_000_000;

@@ -6,13 +6,18 @@ use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use crate::{Error, Result};
+use crate::Diagnostic;
+use crate::diagnostic::Result;
 
-/// Opens a text file. It reads as UTF-8 whatever byte-order mark it was saved with.
+/// Opens a text file.
 pub fn open(path: &Path) -> Result<impl Read + use<>> {
-    let file = File::open(path).map_err(|error| Error::unreadable(path, &error))?;
-    Ok(DecodeReaderBytesBuilder::new()
+    File::open(path).map(decode).map_err(|error| Diagnostic::unreadable(path, &error))
+}
+
+/// Reads as UTF-8, whatever byte-order mark the text was saved with.
+pub fn decode(bytes: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new()
         .encoding(Some(encoding_rs::UTF_8))
         .bom_override(true)
-        .build(file))
+        .build(bytes)
 }

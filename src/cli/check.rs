@@ -4,9 +4,10 @@ use std::process::ExitCode;
 
 use super::console;
 use super::scenario_args::OneScenario;
+use crate::Model;
+use crate::diagnostic::Result;
 use crate::policy::Policies;
 use crate::report::check;
-use crate::{Model, Result};
 
 #[derive(clap::Args)]
 #[command(mut_arg("out", |out| out.hide(true)))]
@@ -16,10 +17,10 @@ pub struct Args {
 }
 
 pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
-    let document = args.input.load()?;
-    let model = Model::new(&document, policies)?;
+    let document = args.input.load(policies)?;
+    let model = Model::resolve(&document, policies)?;
     for variant in document.variants()? {
-        Model::new(&variant.apply(&document)?, policies)?;
+        Model::resolve(&variant.apply(&document)?, policies)?;
     }
     console::advise(&model);
     console::say(&check::headline(&model))?;

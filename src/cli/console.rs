@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use crate::diagnostic::Result;
 use crate::report::format::plain;
-use crate::{Error, Model, Result};
+use crate::{Diagnostic, Model};
 
 /// The columns that a table may fill. A script gets each row whole.
 pub fn width() -> usize {
@@ -17,7 +18,7 @@ pub fn width() -> usize {
 pub fn print(text: &str) -> Result<()> {
     match writeln!(io::stdout(), "{text}") {
         Err(source) if source.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Error::Write { path: "standard output".into(), source })
+            Err(Diagnostic::unwritable("standard output".as_ref(), &source))
         }
         _ => Ok(()),
     }
@@ -48,7 +49,7 @@ pub fn advise(model: &Model) {
     model.warnings().iter().for_each(|warning| warn(warning));
 }
 
-pub fn error(error: &Error) {
+pub fn error(error: &Diagnostic) {
     let lines: Vec<String> = error.to_string().lines().map(plain).collect();
     complain(&format!("error: {}", lines.join("\n")));
 }

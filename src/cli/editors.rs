@@ -6,7 +6,8 @@ use clap::CommandFactory;
 use clap_complete::Shell;
 
 use super::{Cli, console};
-use crate::Result;
+use crate::diagnostic::Result;
+use crate::policy::Policies;
 
 pub fn completions(shell: Shell) -> Result<ExitCode> {
     let mut script = Vec::new();
@@ -14,7 +15,6 @@ pub fn completions(shell: Shell) -> Result<ExitCode> {
     console::print(String::from_utf8_lossy(&script).trim_end()).map(|()| ExitCode::SUCCESS)
 }
 
-pub fn schema() -> Result<ExitCode> {
-    let schema = include_str!("../../schema/scenario.schema.json");
-    console::print(schema.trim_end()).map(|()| ExitCode::SUCCESS)
+pub fn schema(policies: &Policies) -> Result<ExitCode> {
+    console::print(&format!("{:#}", policies.schema())).map(|()| ExitCode::SUCCESS)
 }

@@ -18,8 +18,9 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use crate::DiagnosticKind;
+use crate::diagnostic::Result;
 use crate::policy::Policies;
-use crate::{Error, Result};
 
 /// Simulate adaptive thread pools: why they starve, and what to set.
 #[derive(Parser)]
@@ -63,7 +64,7 @@ enum Command {
 pub fn main(policies: &Policies) -> ExitCode {
     dispatch(Cli::parse().command, policies).unwrap_or_else(|error| {
         console::error(&error);
-        ExitCode::from(if matches!(error, Error::Input(_) | Error::UnknownName(_)) { 2 } else { 1 })
+        ExitCode::from(if error.kind() == DiagnosticKind::Failed { 1 } else { 2 })
     })
 }
 
@@ -72,7 +73,7 @@ fn dispatch(command: Command, policies: &Policies) -> Result<ExitCode> {
         Command::Run(args) => run::execute(&args, policies),
         Command::New(args) => new::execute(&args, policies),
         Command::Check(args) => check::execute(&args, policies),
-        Command::Schema => editors::schema(),
+        Command::Schema => editors::schema(policies),
         Command::Completions { shell } => editors::completions(shell),
         Command::Compare(args) => compare::execute(&args, policies),
         Command::Sweep(args) => sweep::execute(&args, policies),

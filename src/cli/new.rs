@@ -5,10 +5,10 @@ use std::process::ExitCode;
 
 use super::console;
 use super::sketch::Sketch;
-use crate::error::suggest;
+use crate::diagnostic::{Result, suggest};
+use crate::output::Output;
 use crate::policy::Policies;
-use crate::report::Output;
-use crate::{Document, Error, Model, Result};
+use crate::{Diagnostic, Document, Model};
 
 /// The name and text of each file in `scenarios/`.
 const SHIPPED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/examples.rs"));
@@ -40,13 +40,16 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     let (name, text) = match &args.example {
         Some(_) if !args.sketch.is_empty() => {
             let cause = "an example cannot be combined with flags that describe a scenario";
-            return Err(Error::input(cause, "to name the new file, use --out FILE"));
+            return Err(Diagnostic::input(cause, "to name the new file, use --out FILE"));
         }
         Some(name) => example(name)?,
         None => {
             let starter = args.sketch.is_empty().then(Sketch::starter);
             let text = starter.as_ref().unwrap_or(&args.sketch).toml(args.policy.as_deref())?;
-            console::advise(&Model::new(&Document::parse(&text, "command-line")?, policies)?);
+            console::advise(&Model::resolve(
+                &Document::from_toml(&text, "command-line")?,
+                policies,
+            )?);
             ("scenario", text)
         }
     };
@@ -72,14 +75,14 @@ fn example(given: &str) -> Result<(&'static str, String)> {
     found.map(|(name, text)| (name, text.to_owned())).ok_or_else(|| {
         let names: Vec<&str> = examples().map(|(name, _)| name).collect();
         let remedy = format!("{}. To name a new file, use --out FILE", suggest(given, &names));
-        Error::input(format!("there is no example `{given}`"), remedy)
+        Diagnostic::input(format!("there is no example `{given}`"), remedy)
     })
 }
 
 fn list() -> Result<()> {
     let width = examples().map(|(name, _)| name.len()).max().unwrap_or_default();
     examples().try_for_each(|(name, text)| {
-        let scenario = Document::parse(text, name)?.to_json();
+        let scenario = Document::from_toml(text, name)?.to_json();
         let description = scenario["description"].as_str().unwrap_or_default();
         console::print(&format!("{name:width$}  {description}"))
     })
@@ -89,7 +92,10 @@ fn list() -> Result<()> {
 fn write(path: &Path, text: &str, force: bool) -> Result<()> {
     let name = path.file_name().and_then(|name| name.to_str()).filter(|_| !path.is_dir());
     let name = name.ok_or_else(|| {
-        Error::input(format!("{} is no name for a file", path.display()), "write --out my.toml")
+        Diagnostic::input(
+            format!("{} is no name for a file", path.display()),
+            "write --out my.toml",
+        )
     })?;
     let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
     let data = SHIPPED.iter().filter(|(file, _)| !file.ends_with(".toml") && text.contains(file));
@@ -99,7 +105,7 @@ fn write(path: &Path, text: &str, force: bool) -> Result<()> {
         if !force && path.exists() && !std::fs::read(&path).is_ok_and(|old| old == text.as_bytes())
         {
             let remedy = "choose another place with --out, or replace it with --force";
-            return Err(Error::input(format!("{} exists already", path.display()), remedy));
+            return Err(Diagnostic::input(format!("{} exists already", path.display()), remedy));
         }
         output.write(name, |file| file.write_all(text.as_bytes()))?;
     }

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::console;
+use crate::diagnostic::Result;
 use crate::logs::{DATE_ORDERS, DECIMAL_MARKS, Spelling};
 use crate::report::observed::{Observed, Reading};
-use crate::{Model, Result, Time};
+use crate::{Model, Time};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Measurements")]

@@ -9,14 +9,15 @@ use serde_json::Value;
 
 use super::console;
 use super::scenario_args::{OneScenario, runs_parser};
+use crate::diagnostic::Result;
+use crate::output::{self, Output};
 use crate::policy::Policies;
-use crate::real::{Backend, Measurement, Options, Trial};
-use crate::report::Output;
+use crate::real::{Backend, Measurement, Options, RealRun};
 use crate::report::format::seconds;
 use crate::report::real::Report;
 use crate::report::run::{tables, verdict};
-use crate::runtime::Keep;
-use crate::{Error, Model, Result, Run, Time, limits, simulate};
+use crate::world::Keep;
+use crate::{Diagnostic, Model, Run, Time, engine, limits};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -44,23 +45,27 @@ pub struct Args {
 }
 
 pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
-    let mut document = args.input.load()?;
-    let model = Model::new(&document, policies)?;
+    let mut document = args.input.load(policies)?;
+    let model = Model::resolve(&document, policies)?;
     let Args { backend, speed, thread_cap, .. } = *args;
     let options = Options { backend, speed, thread_cap, keep: Keep { tasks: args.tasks } };
-    let trial = Trial::prepare(&document, policies, options)?;
+    let prepared = RealRun::prepare(&document, policies, options)?;
     let mut output = args.input.common.output(model.name(), "real")?;
-    let host_warning = trial.warning();
+    let host_warning = prepared.warning();
     console::advise(&model);
     host_warning.iter().for_each(|warning| console::warn(warning));
 
     let predicted = super::run::simulate(&model, args.runs, options.keep)?;
-    let real = measure(trial, predicted.first())?;
+    let real = measure(prepared, predicted.first())?;
     // On OS threads the rate is the scenario's own, so there is nothing to learn from it.
     let at_measured_rate = match real.starvation_rate().filter(|_| backend != Backend::Threads) {
         Some(rate) => {
-            document.set("machine.starvation_rate", &rate.clamp(1.0, 2.0).to_string())?;
-            Some(simulate(&Model::new(&document, policies)?, model.seed())?)
+            document.set_by(
+                "--set",
+                "machine.starvation_rate",
+                &rate.clamp(1.0, 2.0).to_string(),
+            )?;
+            Some(engine::run(&Model::resolve(&document, policies)?, model.seed())?)
         }
         None => None,
     };
@@ -75,8 +80,7 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     if real.cut_short.is_some() && holds_whole_run(output.folder()) {
         output = Output::create(&output.folder().join("partial"))?;
     }
-    report.write(&mut output, !args.no_charts)?;
-    output.commit()?;
+    output::real::write(&mut output, &report, !args.no_charts)?;
 
     print_summary(&report)?;
     let main_file = output.folder().join(if args.no_charts { "errors.csv" } else { "overlay.png" });
@@ -92,13 +96,13 @@ fn holds_whole_run(folder: &Path) -> bool {
 }
 
 /// Runs with a progress bar, until the end or Ctrl-C.
-fn measure(trial: Trial, predicted: &Run) -> Result<Measurement> {
+fn measure(prepared: RealRun, predicted: &Run) -> Result<Measurement> {
     static INTERRUPTED: AtomicBool = AtomicBool::new(false);
     ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))
-        .map_err(|error| Error::Failed(format!("cannot catch Ctrl-C: {error}")))?;
+        .map_err(|error| Diagnostic::failed(format!("cannot catch Ctrl-C: {error}")))?;
     let expected = Time::from_secs_f64(predicted.summary.duration_s);
     let bar = console::progress(expected.as_nanos(), "Running for real");
-    trial.run(predicted, &|now| {
+    prepared.run(predicted, &|now| {
         if bar.position() == 0 {
             // A runtime's start says nothing about the time left.
             bar.reset_eta();
@@ -124,7 +128,9 @@ fn print_summary(report: &Report<'_>) -> Result<()> {
         partial.unwrap_or_default()
     ))?;
     console::print("")?;
-    console::say_list(&[verdict::sentences(model, run), report.sentences()].concat())?;
+    console::say_list(
+        &[verdict::sentences(model, &run.clone().into()), report.sentences()].concat(),
+    )?;
     console::print(&format!("\n{}\n", report.error_table(console::width())))?;
     console::say("A curve's error is its mean distance from the real one, as a share of the peak.")
 }

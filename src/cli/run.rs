@@ -8,12 +8,14 @@ use super::observed_args::ObservedArgs;
 use super::scenario_args::{Common, load, runs_parser};
 use super::sketch::Sketch;
 use super::target::{self, Targets};
+use crate::diagnostic::Result;
 use crate::experiment::Replications;
+use crate::output;
 use crate::policy::Policies;
 use crate::report::format;
 use crate::report::run::{self as report, tables, verdict};
-use crate::runtime::Keep;
-use crate::{Error, Model, Result};
+use crate::world::Keep;
+use crate::{Diagnostic, Model};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -45,30 +47,31 @@ pub struct Args {
 }
 
 pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
-    let mut document = match &args.scenario {
+    let written = match &args.scenario {
         Some(path) if args.sketch.is_empty() => load(path)?,
         Some(_) => {
             let cause = "a scenario file cannot be combined with flags that describe a scenario";
-            return Err(Error::input(cause, "change the file with --set, as in machine.cores=4"));
+            return Err(Diagnostic::input(
+                cause,
+                "change the file with --set, as in machine.cores=4",
+            ));
         }
         None => args.sketch.document()?,
     };
-    args.common.apply(&mut document, args.policy.as_deref())?;
-    let model = Model::new(&document, policies)?;
+    let document = args.common.apply(&written, &args.policy, policies)?;
+    let model = Model::resolve(&document, policies)?;
     console::advise(&model);
     let targets = args.targets.parse(&model)?;
     let observed = args.observed.read(&model)?;
     let mut output = args.common.output(model.name(), "")?;
 
     let runs = simulate(&model, args.runs, Keep { tasks: args.tasks })?;
-    report::write_tables(&mut output, "", &model, &runs)?;
+    output::run::write_tables(&mut output, "", &model, &runs)?;
     let mut summary = report::summary_json(&model, &runs);
     summary.extend(observed.iter().map(|observed| ("observed".into(), observed.to_json(&runs))));
     output.json("summary.json", &summary)?;
-    match &observed {
-        _ if args.no_charts => {}
-        Some(observed) => observed.write_charts(&mut output, &model, &runs)?,
-        None => report::write_charts(&mut output, "", &model, &runs)?,
+    if !args.no_charts {
+        output::run::write_charts(&mut output, "", &model, &runs, observed.as_ref())?;
     }
     output.commit()?;
 
@@ -103,6 +106,6 @@ fn print_summary(model: &Model, runs: &Replications) -> Result<()> {
     };
     console::say(&format!("{}: {}; {seeds}", model.name(), tables::setting(model)))?;
     console::print("")?;
-    console::say_list(&verdict::sentences(model, first))?;
+    console::say_list(&verdict::sentences(model, runs))?;
     console::print(&format!("\n{}\n", tables::totals(runs, console::width())))
 }

@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 
 use super::console;
 use super::new::examples;
-use crate::policy::dotnet;
-use crate::report::Output;
-use crate::{Document, Error, Result, limits};
+use crate::diagnostic::Result;
+use crate::experiment::Options;
+use crate::output::Output;
+use crate::policy::Policies;
+use crate::{Diagnostic, Document, limits};
 
 #[derive(clap::Args)]
 pub struct Common {
@@ -22,25 +24,30 @@ pub struct Common {
 }
 
 impl Common {
-    /// Applies `policy` first, so that `--set` can adjust it.
-    pub fn apply(&self, document: &mut Document, policy: Option<&str>) -> Result<()> {
-        let written = policy.map(|_| document.to_json());
-        if let Some(spec) = policy {
-            document.set_policy(spec)?;
-        }
+    pub fn options(&self, specs: &[String]) -> Result<Options> {
+        let mut options = specs.iter().fold(Options::default(), |all, spec| all.policy(spec));
         for assignment in &self.sets {
             let (key, value) = assignment.split_once('=').ok_or_else(|| {
-                Error::input(
+                Diagnostic::input(
                     format!("--set {assignment} has no value"),
                     "write KEY=VALUE, as in pool.min_threads=200",
                 )
             })?;
-            document.set(key, value)?;
+            options = options.set(key, value);
         }
-        if let Some((spec, written)) = policy.zip(written) {
-            warn_of_lost_version(&written["pool"], document, spec);
-        }
-        self.seed.map_or(Ok(()), |seed| document.set("seed", &seed.to_string()))
+        Ok(self.seed.iter().fold(options, |options, seed| options.set("seed", &seed.to_string())))
+    }
+
+    /// `written` on the pool `spec`, if one is given, with the overrides.
+    pub fn apply(
+        &self,
+        written: &Document,
+        spec: &Option<String>,
+        policies: &Policies,
+    ) -> Result<Document> {
+        let options = self.options(spec.as_slice())?;
+        options.warnings(written, policies).iter().for_each(|warning| console::warn(warning));
+        options.apply_once(written)
     }
 
     /// Opens `--out`, or else `results/<name>/<command>`. `command` is empty for `run`.
@@ -64,10 +71,13 @@ pub struct OneScenario {
 }
 
 impl OneScenario {
-    pub fn load(&self) -> Result<Document> {
-        let mut document = load(&self.scenario)?;
-        self.common.apply(&mut document, self.policy.as_deref())?;
-        Ok(document)
+    pub fn load(&self, policies: &Policies) -> Result<Document> {
+        self.common.apply(&load(&self.scenario)?, &self.policy, policies)
+    }
+
+    /// The scenario as it is written, and what is to be changed in it.
+    pub fn load_apart(&self) -> Result<(Document, Options)> {
+        Ok((load(&self.scenario)?, self.common.options(self.policy.as_slice())?))
     }
 }
 
@@ -76,26 +86,12 @@ pub fn load(path: &Path) -> Result<Document> {
     let name = path.file_stem().unwrap_or_default().to_string_lossy();
     if !path.exists() && examples().any(|(example, _)| example == name) {
         let remedy = format!("`sim new {name}` writes the shipped example, as {name}.toml");
-        return Err(Error::input(format!("cannot read {}: no such file", path.display()), remedy));
-    }
-    Document::load(path)
-}
-
-/// A comparison would credit to a setting what an unnoticed upgrade did.
-fn warn_of_lost_version(written_pool: &serde_json::Value, document: &Document, spec: &str) {
-    let pool = &document.to_json()["pool"];
-    if let Some(version) = written_pool["version"].as_u64()
-        && version != u64::from(dotnet::LATEST)
-        && pool["policy"] == "dotnet"
-        && pool["version"].is_null()
-    {
-        console::warn(&format!(
-            "{} has .NET {version}, but --policy {spec} replaces all of [pool] and runs .NET {}. \
-             Add version={version} to keep it.",
-            document.path().display(),
-            dotnet::LATEST
+        return Err(Diagnostic::input(
+            format!("cannot read {}: no such file", path.display()),
+            remedy,
         ));
     }
+    Document::read(path)
 }
 
 /// Parses `--runs`.

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use clap::ArgGroup;
 
-use crate::{Document, Error, Result, Time};
+use crate::diagnostic::Result;
+use crate::{Diagnostic, Document, Time};
 
 /// In place of a step's duration: the one in the log.
 const LOGGED: &str = "logged";
@@ -63,7 +64,7 @@ impl Sketch {
     }
 
     pub fn document(&self) -> Result<Document> {
-        Document::parse(&self.toml(None)?, "command-line")
+        Document::from_toml(&self.toml(None)?, "command-line")
     }
 
     /// The scenario with comments. `policy` is as for `--policy`.
@@ -106,7 +107,8 @@ steps = [
         } else if let Some(users) = self.users {
             format!("{{ kind = \"closed\", users = {users} }} # each sends again when answered")
         } else if let Some(log) = &self.log {
-            let file = std::path::absolute(log).map_err(|error| Error::unreadable(log, &error))?;
+            let file =
+                std::path::absolute(log).map_err(|error| Diagnostic::unreadable(log, &error))?;
             let column =
                 self.time_column.iter().map(|name| format!(", time_column = {}", quoted(name)));
             format!(
@@ -116,7 +118,7 @@ steps = [
                 column.collect::<String>()
             )
         } else {
-            return Err(Error::input(
+            return Err(Diagnostic::input(
                 "there is no scenario, and nothing says when tasks arrive",
                 "name a scenario file, or give --rate, --burst, --users or --log, as in \
                  `sim run --cores 4 --rate 100 --block 200ms`",
@@ -140,7 +142,7 @@ steps = [
         };
         steps.into_iter().filter_map(line).reduce(|lines, line| lines + &line).ok_or_else(|| {
             let remedy = "give --cpu, --block, --sync-wait or --await, as in --block 200ms";
-            Error::input("nothing says what a task does", remedy)
+            Diagnostic::input("nothing says what a task does", remedy)
         })
     }
 }
@@ -150,11 +152,12 @@ fn pool(policy: Option<&str>) -> Result<String> {
     let Some(spec) = policy else {
         return Ok("policy = \"dotnet\"\n# min_threads = 100 # by default, the core count\n".into());
     };
-    let mut document = Document::parse("", "command-line")?;
-    document.set_policy(spec)?;
+    let mut document = Document::from_toml("", "command-line")?;
+    document.replace_pool(spec)?;
     let pool = toml::Table::try_from(&document.to_json()["pool"]);
-    let pool = pool
-        .map_err(|error| Error::input(format!("--policy {spec}: {error}"), "check its numbers"))?;
+    let pool = pool.map_err(|error| {
+        Diagnostic::input(format!("--policy {spec}: {error}"), "check its numbers")
+    })?;
     Ok(pool.iter().map(|(key, value)| format!("{key} = {value}\n")).collect())
 }
 

@@ -5,12 +5,15 @@ use std::process::ExitCode;
 
 use super::console;
 use super::scenario_args::{Common, load, runs_parser};
-use crate::experiment::{self, Axis, Grid, Journal, Row, Shard, Sweep};
-use crate::metrics::Metric;
+use crate::Diagnostic;
+use crate::diagnostic::{Result, suggest};
+use crate::experiment::{Grid, Sweep, Swept};
+use crate::metrics::Measure;
+use crate::output::journal::{self, Journal, Shard};
+use crate::output::{self, Output};
 use crate::policy::Policies;
 use crate::report::format::count;
-use crate::report::{Output, sweep as report};
-use crate::{Document, Error, Result};
+use crate::report::sweep::USUAL_METRICS;
 
 const MOST_ROWS_PRINTED: usize = 40;
 const MOST_FAILURES_PRINTED: usize = 10;
@@ -56,7 +59,7 @@ pub struct MergeArgs {
 #[derive(clap::Args)]
 struct View {
     /// What to chart and print, up to four times. sweep.csv has every metric
-    #[arg(long, value_name = "NAME", default_values = ["all_latency_p99", "mean_threads"])]
+    #[arg(long, value_name = "NAME", default_values = USUAL_METRICS.map(|metric| metric.name))]
     metric: Vec<String>,
     /// Draw no chart
     #[arg(long)]
@@ -64,10 +67,10 @@ struct View {
 }
 
 pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
-    args.view.metrics()?;
-    let axes = args.vary.iter().map(|text| Axis::parse(text)).collect::<Result<_>>()?;
-    let sweep = Sweep::new(pools(args)?, axes, args.runs, policies)?;
+    let options = args.common.options(&args.policy)?.runs(args.runs);
+    let sweep = Sweep::new(&load(&args.scenario)?, &args.vary, &options, policies)?;
     let grid = &sweep.grid;
+    args.view.measures(grid)?;
     let subfolder =
         args.shard.map_or("sweep".to_owned(), |shard| format!("sweep/{}", shard.name()));
     let mut output = args.common.output(&grid.name, &subfolder)?;
@@ -88,7 +91,7 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     let rows = journal.complete(&sweep, &|| bar.inc(1))?;
     drop(bar);
 
-    args.view.finish(&mut output, grid, &rows)?;
+    args.view.finish(&mut output, &Swept { grid: grid.clone(), rows })?;
     match args.shard {
         Some(Shard { index, count }) => {
             console::say(&format!(
@@ -101,39 +104,34 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
 }
 
 pub fn merge(args: &MergeArgs) -> Result<ExitCode> {
-    let (grid, rows) = experiment::merge(&args.folders)?;
+    let swept = journal::merge(&args.folders)?;
     let mut output = Output::create(args.out.as_ref().unwrap_or(&args.folders[0]))?;
-    args.view.finish(&mut output, &grid, &rows)?;
+    args.view.finish(&mut output, &swept)?;
     Ok(ExitCode::SUCCESS)
 }
 
-/// The scenario under each `--policy`, or else as it is written.
-fn pools(args: &Args) -> Result<Vec<(String, Document)>> {
-    let written = load(&args.scenario)?;
-    let under = |spec: Option<&str>| {
-        let mut document = written.clone();
-        args.common.apply(&mut document, spec)?;
-        let json = document.to_json();
-        let name = spec.or(json["pool"]["policy"].as_str()).unwrap_or("dotnet");
-        Ok((name.to_owned(), document))
-    };
-    match &args.policy[..] {
-        [] => Ok(vec![under(None)?]),
-        specs => specs.iter().map(|spec| under(Some(spec))).collect(),
-    }
-}
-
 impl View {
-    fn metrics(&self) -> Result<Vec<Metric>> {
+    fn measures(&self, grid: &Grid) -> Result<Vec<Measure>> {
         if self.metric.len() > MOST_METRICS {
             let cause = format!("--metric is given more than {MOST_METRICS} times");
-            return Err(Error::input(cause, "leave some out: sweep.csv has every metric anyway"));
+            return Err(Diagnostic::input(
+                cause,
+                "leave some out: sweep.csv has every metric anyway",
+            ));
         }
-        self.metric.iter().map(|name| Metric::named(name)).collect()
+        let column = |name: &String| match Measure::parse(name)? {
+            measure if grid.column(&measure.name()).is_some() => Ok(measure),
+            _ => Err(Diagnostic::input(
+                format!("the sweep has no metric `{name}`"),
+                suggest(name, &grid.columns),
+            )),
+        };
+        self.metric.iter().map(column).collect()
     }
 
-    fn finish(&self, output: &mut Output, grid: &Grid, rows: &[Row]) -> Result<()> {
-        let metrics = self.metrics()?;
+    fn finish(&self, output: &mut Output, swept: &Swept) -> Result<()> {
+        let Swept { grid, rows } = swept;
+        let measures = self.measures(grid)?;
         let failures =
             || rows.iter().filter_map(|row| Some((row.point, row.cells.as_ref().err()?)));
         for (point, cause) in failures().take(MOST_FAILURES_PRINTED) {
@@ -141,13 +139,12 @@ impl View {
         }
         let failed = failures().count();
         if failed == grid.points() {
-            return Err(Error::input("every point failed", "see the warnings above"));
+            return Err(Diagnostic::input("every point failed", "see the warnings above"));
         }
-        report::write(output, grid, rows, if self.no_charts { &[] } else { &metrics })?;
-        output.commit()?;
+        output::sweep::write(output, swept, if self.no_charts { &[] } else { &measures })?;
 
         if rows.len() <= MOST_ROWS_PRINTED {
-            console::print(&(report::table(grid, rows, &metrics, console::width()) + "\n"))?;
+            console::print(&(swept.table(&measures, console::width()) + "\n"))?;
         }
         console::say(&format!(
             "{} of {} each, of which {failed} failed. Results: {}",

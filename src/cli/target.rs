@@ -3,28 +3,22 @@
 use std::process::ExitCode;
 
 use super::console;
+use crate::Model;
+use crate::diagnostic::Result;
 use crate::experiment::{Replications, Target};
 use crate::report::target::sentence;
-use crate::{Model, Result};
 
 #[derive(clap::Args)]
 pub struct Targets {
     /// A condition such as 'latency_p99<500ms', 'api.goodput>=90' or 'rejected<1%'. A miss exits with 3
     #[arg(long = "target", value_name = "CONDITION")]
-    target: Vec<String>,
+    pub target: Vec<String>,
 }
 
 impl Targets {
     pub fn parse(&self, model: &Model) -> Result<Vec<Target>> {
-        let targets = self.target.iter().map(|text| Target::parse(text, model));
-        let targets = targets.collect::<Result<Vec<_>>>()?;
-        for target in targets.iter().filter(|target| target.lacks_timeout(model)) {
-            console::warn(&format!(
-                "--target {} tests nothing, as no task can time out. Give the workload a \
-                 timeout, as in timeout = \"5s\".",
-                target.text
-            ));
-        }
+        let targets = Target::parse_all(&self.target, model)?;
+        Target::warnings(&targets, model).iter().for_each(|warning| console::warn(warning));
         Ok(targets)
     }
 }

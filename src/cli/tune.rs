@@ -5,11 +5,11 @@ use std::process::ExitCode;
 use super::console;
 use super::scenario_args::{OneScenario, runs_parser};
 use super::target::{Targets, exit_code};
-use crate::experiment::{Axis, Bottleneck, Knob, Trials, Tuner};
+use crate::diagnostic::Result;
+use crate::experiment::Tuner;
+use crate::output;
 use crate::policy::Policies;
 use crate::report::format::plain;
-use crate::report::tune::Report;
-use crate::{Model, Result};
 
 #[derive(clap::Args)]
 #[command(mut_arg("target", |target| target.required(true)))]
@@ -27,39 +27,22 @@ pub struct Args {
 }
 
 pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
-    let document = args.input.load()?;
-    let model = Model::new(&document, policies)?;
-    let targets = args.targets.parse(&model)?;
-    let knob = match &args.vary {
-        Some(text) => Knob::given(Axis::parse(text)?),
-        None => Knob::usual(&model)?,
-    };
-    let mut output = args.input.common.output(model.name(), "tune")?;
-    console::advise(&model);
+    let (scenario, options) = args.input.load_apart()?;
+    let (targets, vary) = (&args.targets.target, args.vary.as_deref());
+    let tuner = Tuner::new(&scenario, targets, vary, &options.runs(args.runs), policies)?;
+    let mut output = args.input.common.output(tuner.model.name(), "tune")?;
+    tuner.warnings.iter().for_each(|warning| console::warn(warning));
+    console::advise(&tuner.model);
 
     let counter = console::counter("Tuning");
-    let progress = &|| counter.inc(1);
-    let tuner =
-        Tuner { document: &document, policies, targets: &targets, knob, runs: args.runs, progress };
-    let attempts = tuner.search()?;
-    let as_written = tuner.judge(&Trials::simulate(&model, 0..args.runs, progress)?);
-    let best = attempts.iter().find(|attempt| attempt.passes());
-    let report = Report {
-        model: &model,
-        as_written: &as_written,
-        targets: &targets,
-        knob: &tuner.knob,
-        attempts: &attempts,
-        outcome: best.ok_or_else(|| Bottleneck::find(&tuner, &attempts)),
-    };
-    counter.finish_and_clear();
-    report.write(&mut output)?;
-    output.commit()?;
+    let tuning = tuner.run(&|| counter.inc(1))?;
+    drop(counter);
+    output::tune::write(&mut output, &tuning)?;
 
-    console::say(&report.headline())?;
+    console::say(&tuning.headline())?;
     console::print("")?;
-    console::say_list(&report.sentences())?;
-    for (place, line) in report.lines_to_paste() {
+    console::say_list(&tuning.sentences())?;
+    for (place, line) in tuning.lines_to_paste() {
         console::print(&format!("\n{place}:\n    {}", plain(&line)))?;
     }
     console::print("")?;
@@ -67,5 +50,5 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
         "Results: {} and tune.png",
         output.folder().join("tune.json").display()
     ))?;
-    Ok(exit_code(best.is_some()))
+    Ok(exit_code(tuning.minimum().is_some()))
 }

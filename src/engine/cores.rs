@@ -4,14 +4,14 @@
 //! A thread finishes at a virtual time that is fixed when it starts, and a change in their number
 //! changes only the clock's speed.
 
-use super::events::EventQueue;
+use super::events::{EventQueue, Packed};
 use crate::Time;
-use crate::policy::WorkerId;
-use crate::runtime::Event;
+use crate::executor::WorkerId;
 use crate::scenario::Machine;
+use crate::world::Event;
 
 pub struct Cores {
-    cores: f64,
+    cores: u32,
     oversubscription_cost: f64,
     /// In virtual time.
     finishes: EventQueue,
@@ -21,12 +21,15 @@ pub struct Cores {
     /// How many times longer than on a free core work takes now.
     stretch: f64,
     next_finish: Time,
+    /// The cores that are in use, and the processor time that had been used at `updated`.
+    busy: u64,
+    used: Time,
 }
 
 impl Cores {
     pub fn new(machine: &Machine) -> Self {
         Self {
-            cores: machine.cores.into(),
+            cores: machine.cores,
             oversubscription_cost: machine.oversubscription_cost,
             finishes: EventQueue::default(),
             computing: 0,
@@ -34,6 +37,8 @@ impl Cores {
             updated: Time::ZERO,
             stretch: 1.0,
             next_finish: Time::NEVER,
+            busy: 0,
+            used: Time::ZERO,
         }
     }
 
@@ -41,31 +46,52 @@ impl Cores {
         self.next_finish
     }
 
-    pub fn are_full(&self) -> bool {
-        f64::from(self.computing) >= self.cores
+    /// The processor time used up to `now`, summed over the cores.
+    pub fn used(&self, now: Time) -> Time {
+        if self.busy == 0 { self.used } else { self.used + (now - self.updated).times(self.busy) }
     }
 
+    /// Abandons all the work under way.
+    pub fn halt(&mut self, now: Time) {
+        self.finishes = EventQueue::default();
+        self.set_computing(now, 0);
+    }
+
+    pub fn are_full(&self) -> bool {
+        self.computing >= self.cores
+    }
+
+    #[inline(always)]
     pub fn start(&mut self, now: Time, worker: WorkerId, work: Time) {
-        self.virtual_now += (now - self.updated).scaled(1.0 / self.stretch);
+        self.virtual_now += self.stretched(now - self.updated, 1.0 / self.stretch);
         self.finishes.push(self.virtual_now + work, Event::Resume(worker));
         self.set_computing(now, self.computing + 1);
     }
 
     /// Ends the work that finishes at [`Cores::next_finish`].
-    pub fn finish_next(&mut self) -> Event {
+    pub fn finish_next(&mut self) -> Packed {
         self.virtual_now = self.virtual_now.max(self.finishes.next_time());
         let event = self.finishes.pop();
         self.set_computing(self.next_finish, self.computing - 1);
         event
     }
 
+    #[inline(always)]
     fn set_computing(&mut self, now: Time, computing: u32) {
-        let per_core = (f64::from(computing) / self.cores).max(1.0);
-        self.stretch = per_core * (1.0 + self.oversubscription_cost * (per_core - 1.0));
-        (self.updated, self.computing) = (now, computing);
+        (self.used, self.busy) = (self.used(now), computing.min(self.cores).into());
+        (self.updated, self.computing, self.stretch) = (now, computing, 1.0);
+        if computing > self.cores {
+            let per_core = f64::from(computing) / f64::from(self.cores);
+            self.stretch = per_core * (1.0 + self.oversubscription_cost * (per_core - 1.0));
+        }
         self.next_finish = match self.finishes.next_time() {
             Time::NEVER => Time::NEVER,
-            finish => now + (finish - self.virtual_now).scaled(self.stretch),
+            finish => now + self.stretched(finish - self.virtual_now, self.stretch),
         };
+    }
+
+    /// While every thread has a core, the two clocks run alike, and no arithmetic is needed.
+    fn stretched(&self, span: Time, factor: f64) -> Time {
+        if self.computing > self.cores { span.scaled(factor) } else { span }
     }
 }

@@ -4,7 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use crate::Time;
-use crate::runtime::Event;
+use crate::executor::{JobId, WorkerId};
+use crate::scenario::PoolId;
+use crate::world::Event;
 
 const EMPTY: u128 = u128::MAX;
 /// The heap is refilled with one in this many of the events, but with no fewer than the least.
@@ -33,7 +35,7 @@ impl Default for EventQueue {
 }
 
 impl EventQueue {
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, time: Time, event: Event) {
         let entry = u128::from(time.as_nanos()) << 64 | u128::from(pack(event));
         if self.first == EMPTY {
@@ -51,10 +53,10 @@ impl EventQueue {
     }
 
     /// Takes the event that is due at [`EventQueue::next_time`].
-    #[inline]
-    pub fn pop(&mut self) -> Event {
+    #[inline(always)]
+    pub fn pop(&mut self) -> Packed {
         let next = if self.soon.is_empty() { EMPTY } else { self.take_next() };
-        unpack(std::mem::replace(&mut self.first, next) as u64)
+        Packed(std::mem::replace(&mut self.first, next) as u64)
     }
 
     /// The nearest events of a long queue, in any order. None of a short one.
@@ -98,39 +100,61 @@ impl EventQueue {
     }
 }
 
-#[inline]
+/// An event as a queue keeps it.
+#[derive(Clone, Copy)]
+pub struct Packed(u64);
+
+impl Packed {
+    /// The usual kinds are spelled out, so that the compiler joins this test to the world's.
+    #[inline(always)]
+    pub fn unpack(self) -> Event {
+        match self.0 >> 32 {
+            RESUME => Event::Resume(WorkerId::from_bits(self.0 as u32)),
+            ARRIVAL => Event::Arrival(self.0 as u8),
+            _ => unpack(self.0),
+        }
+    }
+}
+
+const RESUME: u64 = 0;
+const ARRIVAL: u64 = 10;
+
+#[inline(always)]
 fn pack(event: Event) -> u64 {
     let (kind, number): (u64, u32) = match event {
-        Event::Resume(worker) => (0, worker),
-        Event::IoDone(job) => (1, job),
-        Event::Unwind(job) => (2, job),
-        Event::PermitTimeout(job) => (3, job),
-        Event::CallerTimeout(workload) => (4, workload),
-        Event::IdleTimeout => (5, 0),
+        Event::Resume(worker) => (RESUME, worker.bits()),
+        Event::IoDone(job) => (1, job.bits()),
+        Event::Unwind(job) => (2, job.bits()),
+        Event::PermitTimeout(job) => (3, job.bits()),
+        Event::CallerTimeout(workload) => (4, workload.into()),
+        Event::IdleTimeout(pool) => (5, pool.0.into()),
         Event::Shutdown => (6, 0),
         Event::Halt => (7, 0),
-        Event::Submit(job) => (8, job),
-        Event::Arrival(workload) => (9, workload),
-        Event::PolicyTimer => (10, 0),
+        Event::Admitted(job) => (8, job.bits()),
+        Event::Submit(job) => (9, job.bits()),
+        Event::Arrival(workload) => (ARRIVAL, workload.into()),
+        Event::PolicyTimer(pool) => (11, pool.0.into()),
     };
     kind << 32 | u64::from(number)
 }
 
-#[inline]
+#[inline(never)]
 fn unpack(packed: u64) -> Event {
     let number = packed as u32;
+    let (job, pool) = (JobId::from_bits(number), PoolId(number as u8));
     match packed >> 32 {
-        0 => Event::Resume(number),
-        1 => Event::IoDone(number),
-        2 => Event::Unwind(number),
-        3 => Event::PermitTimeout(number),
-        4 => Event::CallerTimeout(number),
-        5 => Event::IdleTimeout,
+        RESUME => Event::Resume(WorkerId::from_bits(number)),
+        1 => Event::IoDone(job),
+        2 => Event::Unwind(job),
+        3 => Event::PermitTimeout(job),
+        4 => Event::CallerTimeout(number as u8),
+        5 => Event::IdleTimeout(pool),
         6 => Event::Shutdown,
         7 => Event::Halt,
-        8 => Event::Submit(number),
-        9 => Event::Arrival(number),
-        _ => Event::PolicyTimer,
+        8 => Event::Admitted(job),
+        9 => Event::Submit(job),
+        ARRIVAL => Event::Arrival(number as u8),
+        _ => Event::PolicyTimer(pool),
     }
 }
 
@@ -149,11 +173,12 @@ mod tests {
             for _ in 0..20_000 {
                 if random.random_bool(chance_of_push) {
                     let time = Time::from_nanos(random.random_range(0..times));
-                    let event = Event::Resume(random.random_range(0..4));
+                    let event =
+                        Event::Resume(WorkerId::new(PoolId::MAIN, random.random_range(0..4)));
                     queue.push(time, event);
                     plain.push(Reverse((time, event)));
                 } else if let Some(Reverse(earliest)) = plain.pop() {
-                    assert_eq!((queue.next_time(), queue.pop()), earliest);
+                    assert_eq!((queue.next_time(), queue.pop().unpack()), earliest);
                 }
             }
         }
@@ -162,8 +187,8 @@ mod tests {
 
     #[test]
     fn packing_keeps_every_kind_and_its_order() {
-        let packed: Vec<u64> = (0..=10).map(|kind| pack(unpack(kind << 32 | 7))).collect();
-        assert!(packed.iter().map(|packed| packed >> 32).eq(0..=10));
+        let packed: Vec<u64> = (0..=11).map(|kind| pack(unpack(kind << 32 | 7))).collect();
+        assert!(packed.iter().map(|packed| packed >> 32).eq(0..=11));
         assert!(packed.into_iter().map(unpack).is_sorted());
     }
 }

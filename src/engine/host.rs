@@ -1,55 +1,109 @@
-//! The simulated machine: everything takes the time that `[machine]` says, with its noise.
+//! The simulated host: the scenario's machines, and the events that are to come.
 
-use rand::rngs::Xoshiro256PlusPlus;
-use rand::{RngExt, SeedableRng};
-use rand_distr::Exp1;
-
-use super::cores::Cores;
-use super::events::EventQueue;
-use super::timers::Timers;
+use super::events::{EventQueue, Packed};
+use super::machine::SimulatedMachine;
 use crate::Time;
-use crate::policy::WorkerId;
-use crate::runtime::{Event, Host};
-use crate::scenario::Machine;
-use crate::workload::Key;
+use crate::executor::{JobId, WorkerId};
+use crate::scenario::{PoolId, Scenario};
+use crate::workload::Dice;
+use crate::world::{Event, Host};
 
-pub struct SimulatedHost<'m> {
-    machine: &'m Machine,
-    cores: Cores,
-    timers: Timers,
+pub struct SimulatedHost {
+    /// Most scenarios have no other, and it is quicker to reach here than in a list.
+    main: SimulatedMachine,
+    others: Vec<SimulatedMachine>,
+    /// For each pool, its machine's place in `others`, unless it runs on the main one.
+    places: Vec<Option<u8>>,
     events: EventQueue,
-    noise: Xoshiro256PlusPlus,
 }
 
-impl<'m> SimulatedHost<'m> {
-    pub fn new(machine: &'m Machine, seed: u64) -> Self {
-        let mut noise = Key::of_machine(seed).sequence();
-        let timers = Timers::new(machine, Xoshiro256PlusPlus::from_rng(&mut noise));
-        Self { machine, cores: Cores::new(machine), timers, events: EventQueue::default(), noise }
+/// Where the next event comes from. At one instant, they come in this order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Due {
+    Cpu(Option<u8>),
+    Timer(Option<u8>),
+    Other,
+}
+
+impl SimulatedHost {
+    pub fn new(scenario: &Scenario, seed: u64) -> Self {
+        let machine = |pool| {
+            let dice = Dice::of_machine(seed).named(scenario.dice_name(pool));
+            SimulatedMachine::new(scenario.machine_of(pool), dice)
+        };
+        let mut others = Vec::new();
+        let place = |pool| {
+            (scenario.machine_owner(pool) != PoolId::MAIN).then(|| {
+                others.push(machine(pool));
+                others.len() as u8 - 1
+            })
+        };
+        let places = scenario.pool_ids().map(place).collect();
+        Self { main: machine(PoolId::MAIN), others, places, events: EventQueue::default() }
     }
 
-    /// At one instant, `cpu` steps end first, then timed waits, and then come all other events.
-    #[inline]
-    pub fn next_event(&mut self) -> Option<(Time, Event)> {
-        loop {
-            let (timer, other) = (self.timers.next_time(), self.events.next_time());
-            let cpu = self.cores.next_finish();
-            if cpu <= timer.min(other) {
-                return (cpu != Time::NEVER).then(|| (cpu, self.cores.finish_next()));
-            } else if other < timer {
-                return Some((other, self.events.pop()));
-            } else if let Some(event) = self.timers.expire() {
-                return Some((timer, event));
-            }
+    /// [`Time::NEVER`] if nothing is left to happen.
+    pub fn next_time(&self) -> Time {
+        self.next_due().0
+    }
+
+    /// Takes the next event, if it comes before `limit` and no stall of its machine puts it off.
+    #[inline(always)]
+    pub fn take_before(&mut self, limit: Time) -> Option<(Time, Packed)> {
+        if !self.others.is_empty() {
+            return self.take_from_any_machine(limit);
+        }
+        let (timer, other) = (self.main.timers.next_time(), self.events.next_time());
+        let cpu = self.main.cores.next_finish();
+        if cpu <= timer.min(other) {
+            (cpu < limit).then(|| (cpu, self.main.cores.finish_next()))
+        } else if other < timer {
+            (other < limit).then(|| (other, self.events.pop()))
+        } else if timer < limit {
+            Some((timer, self.main.timers.expire()?))
+        } else {
+            None
         }
     }
 
     /// The waits that end next, if very many are under way.
     pub fn upcoming(&self) -> impl Iterator<Item = Event> {
-        self.timers.upcoming()
+        self.others.iter().chain([&self.main]).flat_map(|machine| machine.timers.upcoming())
     }
 
-    #[inline]
+    #[inline(never)]
+    fn take_from_any_machine(&mut self, limit: Time) -> Option<(Time, Packed)> {
+        let (time, due) = Some(self.next_due()).filter(|(time, _)| *time < limit)?;
+        let event = match due {
+            Due::Cpu(place) => self.at(place).cores.finish_next(),
+            Due::Timer(place) => self.at(place).timers.expire()?,
+            Due::Other => self.events.pop(),
+        };
+        Some((time, event))
+    }
+
+    fn next_due(&self) -> (Time, Due) {
+        let machines = self.others.iter().zip((0..).map(Some)).chain([(&self.main, None)]);
+        let due = |(machine, place): (&SimulatedMachine, _)| {
+            let cpu = (machine.cores.next_finish(), Due::Cpu(place));
+            cpu.min((machine.timers.next_time(), Due::Timer(place)))
+        };
+        machines.map(due).fold((self.events.next_time(), Due::Other), Ord::min)
+    }
+
+    fn place(&self, pool: PoolId) -> Option<u8> {
+        if pool == PoolId::MAIN { None } else { self.places[pool.index()] }
+    }
+
+    fn at(&mut self, place: Option<u8>) -> &mut SimulatedMachine {
+        place.map_or(&mut self.main, |place| &mut self.others[usize::from(place)])
+    }
+
+    fn machine(&mut self, worker: WorkerId) -> &mut SimulatedMachine {
+        self.at(self.place(worker.pool()))
+    }
+
+    #[inline(always)]
     fn resume_after(&mut self, now: Time, worker: WorkerId, delay: Time) -> bool {
         if delay > Time::ZERO {
             self.events.push(now + delay, Event::Resume(worker));
@@ -58,55 +112,59 @@ impl<'m> SimulatedHost<'m> {
     }
 }
 
-impl Host for SimulatedHost<'_> {
-    #[inline]
+impl Host for SimulatedHost {
+    #[inline(always)]
     fn schedule(&mut self, at: Time, event: Event) {
         self.events.push(at, event);
     }
 
-    fn begin_io(&mut self, now: Time, job: u32, duration: Time) {
-        self.timers.start(now + duration, Event::IoDone(job));
+    fn begin_io(&mut self, now: Time, worker: WorkerId, job: JobId, duration: Time) {
+        self.machine(worker).timers.start(now + duration, Event::IoDone(job));
+    }
+
+    #[inline(always)]
+    fn cpu_time(&self, now: Time, pool: PoolId) -> Time {
+        self.place(pool)
+            .map_or(&self.main, |place| &self.others[usize::from(place)])
+            .cores
+            .used(now)
     }
 
     fn start(&mut self, now: Time, worker: WorkerId) {
-        let delay = self.machine.start_delay(self.noise.random());
+        let delay = self.machine(worker).start_delay();
         self.events.push(now + delay, Event::Resume(worker));
     }
 
     fn start_asleep(&mut self, _: WorkerId) {}
 
-    #[inline]
     fn wake(&mut self, now: Time, worker: WorkerId) {
-        let delay = match self.machine.thread_wake {
-            Time::ZERO => Time::ZERO,
-            mean => mean.scaled(self.noise.sample(Exp1)),
-        };
+        let delay = self.machine(worker).wake_delay();
         self.events.push(now + delay, Event::Resume(worker));
     }
 
-    #[inline]
+    #[inline(always)]
     fn block(&mut self, now: Time, worker: WorkerId, duration: Time) {
-        self.timers.start(now + duration, Event::Resume(worker));
+        self.machine(worker).timers.start(now + duration, Event::Resume(worker));
     }
 
     fn compute(&mut self, now: Time, worker: WorkerId, duration: Time) {
-        let mut scatter = duration.scaled(self.machine.cpu_jitter);
-        if self.cores.are_full() {
-            // Real threads take turns, so those that start together do not end together.
-            scatter = scatter.max(duration.min(self.machine.time_slice).scaled(0.5));
-        }
-        let work = duration - scatter + scatter.scaled(2.0 * self.noise.random::<f64>());
-        self.cores.start(now, worker, work);
+        self.machine(worker).compute(now, worker, duration);
     }
 
-    #[inline]
+    #[inline(always)]
     fn pause(&mut self, now: Time, worker: WorkerId) -> bool {
-        self.resume_after(now, worker, self.machine.dispatch_cost)
+        let delay = self.machine(worker).settings.dispatch_cost;
+        self.resume_after(now, worker, delay)
     }
 
     fn spin(&mut self, now: Time, worker: WorkerId) -> bool {
-        self.resume_after(now, worker, self.machine.spin_wait)
+        let delay = self.machine(worker).settings.spin_wait;
+        self.resume_after(now, worker, delay)
     }
 
     fn exit(&mut self, _: WorkerId) {}
+
+    fn halt(&mut self, now: Time) {
+        self.others.iter_mut().chain([&mut self.main]).for_each(|machine| machine.cores.halt(now));
+    }
 }

@@ -7,13 +7,14 @@
 
 use rand::RngExt;
 use rand::rngs::Xoshiro256PlusPlus;
-use rand_distr::Exp1;
 
-use super::events::EventQueue;
+use super::events::{EventQueue, Packed};
 use crate::Time;
-use crate::runtime::Event;
-use crate::scenario::Machine;
+use crate::scenario::{Machine, exponential};
+use crate::world::Event;
 
+// These three were chosen so that hill climbing on the recordings in `tests/data/cases` goes as far
+// and as fast as it did on the real runtime. They are a fit, and no measurement of a kernel.
 /// The share of the mean lateness that is due to stalls, if that leaves them rare.
 const STALLED_SHARE: f64 = 0.25;
 const MOST_TIME_STALLED: f64 = 0.05;
@@ -68,14 +69,14 @@ impl Timers {
     }
 
     /// Ends the next wait, unless a stall puts it off.
-    #[inline]
-    pub fn expire(&mut self) -> Option<Event> {
+    #[inline(always)]
+    pub fn expire(&mut self) -> Option<Packed> {
         let (time, event) = (self.due.next_time(), self.due.pop());
         if time > self.stall.end {
             self.plan_stall(time);
         }
         if self.stall.contains(&time) {
-            self.due.push(self.stall.end, event);
+            self.due.push(self.stall.end, event.unpack());
             return None;
         }
         Some(event)
@@ -90,8 +91,8 @@ impl Timers {
         self.stall = start..start + self.exponential(self.mean_stall);
     }
 
-    #[inline]
+    #[inline(always)]
     fn exponential(&mut self, mean: Time) -> Time {
-        mean.scaled(self.noise.sample(Exp1))
+        mean.scaled(exponential(&mut self.noise))
     }
 }

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result, Time, limits};
+use crate::diagnostic::Result;
+use crate::{Diagnostic, Time, limits};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Axis {
@@ -14,7 +15,7 @@ pub struct Axis {
 impl Axis {
     pub fn parse(text: &str) -> Result<Self> {
         let wrong = |cause: &str| {
-            Error::input(
+            Diagnostic::input(
                 format!("--vary {text}: {cause}"),
                 "write KEY=A,B,C or a range: 1..8, 50..400:50, 8..512:x2, 100ms..1s:100ms",
             )

@@ -1,7 +1,9 @@
 //! Why no setting meets the targets, found by experiment: lift every limit, then put each back.
 
-use super::{Attempt, Judgement, Target, Trials, Tuner};
-use crate::{Model, Result, limits};
+use super::{Candidate, Judgement, Progress, Target, Trials, Tuner};
+use crate::diagnostic::Result;
+use crate::scenario::PoolId;
+use crate::{Model, limits};
 
 /// Enough to tell a limit that matters from one that does not.
 const RUNS: u32 = 2;
@@ -17,37 +19,46 @@ pub enum Bottleneck {
 
 #[derive(Clone, PartialEq)]
 pub enum Limit {
-    Pool,
-    Cores(u32),
+    Pool(PoolId),
+    /// Of the machine that this pool owns.
+    Cores(PoolId),
     Resource(String, u32),
 }
 
 impl Bottleneck {
-    /// `attempts` holds at least one, and none that passes.
-    pub fn find(tuner: &Tuner<'_>, attempts: &[Attempt]) -> Self {
-        let never_met = |index: &usize| attempts.iter().all(|a| !a.latest()[*index].met);
+    /// `candidates` holds at least one, and none that passes.
+    pub fn find(tuner: &Tuner, candidates: &[Candidate], progress: Progress<'_>) -> Self {
+        let never_met = |index: &usize| candidates.iter().all(|a| !a.latest()[*index].met);
         let unmet: Vec<usize> = (0..tuner.targets.len()).filter(never_met).collect();
         if unmet.is_empty() {
             return Self::Conflict;
         }
-        let dearest = &attempts[attempts.len() - 1];
+        let dearest = &candidates[candidates.len() - 1];
         let scenario = &dearest.model.scenario;
-        let mut all = vec![Limit::Cores(scenario.machine.cores), Limit::Pool];
+        let owners = scenario.machine_owners();
+        let mut all: Vec<Limit> = owners.map(Limit::Cores).collect();
+        all.extend(scenario.pool_ids().map(Limit::Pool));
         all.extend(scenario.resources.iter().map(|r| Limit::Resource(r.name.clone(), r.capacity)));
 
         let miss_with = |kept: Option<&Limit>| -> Result<Option<(usize, Judgement)>> {
             let mut document = tuner.document_at(dearest.place)?;
             for limit in all.iter().filter(|limit| Some(*limit) != kept) {
                 match limit {
-                    Limit::Pool => document.set_policy("thread-per-task"),
-                    Limit::Cores(_) => document.set("machine.cores", &limits::CORES.to_string()),
-                    Limit::Resource(name, _) => {
-                        document.set(&format!("resources.{name}.capacity"), &u32::MAX.to_string())
-                    }
+                    Limit::Pool(pool) => document.unbound_pool(&scenario.table_of(*pool)),
+                    Limit::Cores(pool) => document.set_by(
+                        "--set",
+                        &scenario.machine_key(*pool, "cores"),
+                        &limits::CORES.to_string(),
+                    ),
+                    Limit::Resource(name, _) => document.set_by(
+                        "--set",
+                        &format!("resources.{name}.capacity"),
+                        &u32::MAX.to_string(),
+                    ),
                 }?;
             }
-            let model = Model::new(&document, tuner.policies)?;
-            let judgements = tuner.judge(&Trials::simulate(&model, 0..RUNS, tuner.progress)?);
+            let model = Model::resolve(&document, &tuner.policies)?;
+            let judgements = tuner.judge(&Trials::simulate(&model, 0..RUNS, progress)?);
             Ok(unmet.iter().map(|&index| (index, judgements[index])).find(|(_, j)| !j.met))
         };
         // An experiment that outgrows a stated limit shows nothing, and is passed over.

@@ -1,181 +1,123 @@
-//! Several pools on the same work: paired differences from a baseline, and a ranking.
-
-use std::cmp::Ordering;
+//! Who meets whom in a comparison.
 
 use rayon::prelude::*;
-use statrs::statistics::Statistics;
 
-use super::{Progress, Trials};
-use crate::metrics::Metric;
-use crate::{Estimate, Model, Result, Run, simulate};
+use super::comparison::Contender;
+use super::{Comparison, Options, Progress};
+use crate::diagnostic::Result;
+use crate::policy::Policies;
+use crate::{Diagnostic, Document, Model, limits};
 
-/// A difference below this share of the baseline is not worth a verdict, however certain.
-const SMALLEST_DIFFERENCE: f64 = 0.01;
-/// Completing fewer tasks than a rival by this many percentage points counts as dropping work.
-const SMALLEST_LOSS: f64 = 0.1;
+const RUNS: u32 = 20;
+/// Set beside the scenario's own pool when neither a policy nor a `[[variant]]` names any.
+const DEFAULT_POLICIES: [&str; 4] = ["dotnet", "adaptive", "tomcat", "thread-per-task"];
 
-/// A policy or a variant, under the name that reports give it.
-pub struct Contender {
-    pub name: String,
-    pub model: Model,
+/// What [`compare`] found.
+#[non_exhaustive]
+pub struct Comparisons {
+    /// One for each scenario, in order.
+    pub scenarios: Vec<Comparison>,
 }
 
-/// One scenario's contenders. The first entry is the baseline.
-pub struct Comparison {
-    pub entries: Vec<Entry>,
-    /// Contenders whose runs failed, and why.
-    pub failures: Vec<(String, crate::Error)>,
+/// Runs several pools on the same work, in each of `scenarios`.
+///
+/// The first of several policies in `options` is the baseline. One alone meets the scenario's own
+/// pool. Without any, that pool meets the scenario's variants, or else a standard set.
+pub fn compare(
+    scenarios: &[Document],
+    options: &Options,
+    policies: &Policies,
+) -> Result<Comparisons, Diagnostic> {
+    Contest::new(scenarios, options, policies)?.run(&|| ())
 }
 
-pub struct Entry {
-    pub name: String,
-    pub model: Model,
-    pub trials: Trials,
-    /// The first seed's run in full.
-    pub example: Run,
+/// A comparison that has been checked, and has yet to run.
+pub struct Contest {
+    /// For each scenario, with the baseline first.
+    pub contenders: Vec<Vec<Contender>>,
+    pub runs: u32,
 }
 
-/// A metric less the same of another entry, seed by seed.
-#[derive(Clone, Copy)]
-pub struct Difference {
-    pub estimate: Estimate,
-    /// The interval excludes zero, and the difference is large enough to matter.
-    pub is_clear: bool,
-}
-
-/// How an entry stands to another. The first of these that differs clearly decides.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Verdict {
-    Deadlocks(Ordering),
-    DropsWork(Ordering),
-    Latency(Ordering),
-    NoClearDifference,
-}
-
-impl Comparison {
-    /// Fails only if the baseline does.
-    pub fn run(contenders: Vec<Contender>, runs: u32, progress: Progress<'_>) -> Result<Self> {
-        let enter = |Contender { name, model }| {
-            let measure = || -> Result<_> {
-                let example = simulate(&model, model.seed())?;
-                progress();
-                let mut trials = Trials::simulate(&model, 1..runs, progress)?;
-                trials.0.insert(0, example.summary.clone());
-                Ok((trials, example))
-            };
-            match measure() {
-                Ok((trials, example)) => Ok(Entry { name, model, trials, example }),
-                Err(error) => Err((name, error)),
+impl Contest {
+    pub fn new(scenarios: &[Document], options: &Options, policies: &Policies) -> Result<Self> {
+        if scenarios.is_empty() {
+            return Err(Diagnostic::input(
+                "there is no scenario to compare on",
+                "give one or more",
+            ));
+        }
+        let mut contest = Self { contenders: Vec::new(), runs: options.runs_or(RUNS)? };
+        for scenario in scenarios {
+            let documents = documents(scenario, options, policies)?;
+            if contest.size() + documents.len() > limits::COMPARED {
+                let cause =
+                    format!("scenarios times contenders pass the limit of {}", limits::COMPARED);
+                return Err(Diagnostic::input(cause, "compare fewer at once, or use `sim sweep`"));
             }
-        };
-        let mut comparison = Self { entries: Vec::new(), failures: Vec::new() };
-        for result in contenders.into_par_iter().map(enter).collect::<Vec<_>>() {
-            match result {
-                Ok(entry) => comparison.entries.push(entry),
-                Err((_, error)) if comparison.entries.is_empty() => return Err(error),
-                Err(failure) => comparison.failures.push(failure),
+            contest.contenders.push(contenders(documents, policies)?);
+        }
+        Ok(contest)
+    }
+
+    pub fn size(&self) -> usize {
+        self.contenders.iter().map(Vec::len).sum()
+    }
+
+    pub fn run(self, progress: Progress<'_>) -> Result<Comparisons> {
+        let run = |contenders| Comparison::run(contenders, self.runs, progress);
+        // Collected in order first, so that the error is the same whatever the number of threads.
+        let results: Vec<Result<_>> = self.contenders.into_par_iter().map(run).collect();
+        Ok(Comparisons { scenarios: results.into_iter().collect::<Result<_>>()? })
+    }
+}
+
+/// What to compare on one scenario, by name, with the baseline first.
+fn documents(
+    scenario: &Document,
+    options: &Options,
+    policies: &Policies,
+) -> Result<Vec<(String, Document)>> {
+    let mut documents = Vec::new();
+    for spec in &options.policies {
+        documents.push((spec.clone(), options.apply(scenario, Some(spec))?));
+    }
+    if documents.len() > 1 {
+        return Ok(documents);
+    }
+    let written = options.apply(scenario, None)?;
+    if documents.is_empty() {
+        for variant in written.variants()? {
+            documents.push((variant.name.clone(), variant.apply(&written)?));
+        }
+    }
+    let own = Model::without_logs(&written, policies)?;
+    let own_policy = &own.main_pool().policy;
+    if documents.is_empty() {
+        for name in DEFAULT_POLICIES {
+            let mut document = written.clone();
+            document.replace_pool(name)?;
+            if name != own_policy {
+                documents.push((name.to_owned(), document));
+                continue;
             }
-        }
-        Ok(comparison)
-    }
-
-    pub fn baseline(&self) -> &Entry {
-        &self.entries[0]
-    }
-
-    /// One more than the number of entries that are clearly better.
-    pub fn rank(&self, entry: &Entry) -> usize {
-        1 + self.entries.iter().filter(|rival| rival.verdict(entry).is_better()).count()
-    }
-}
-
-impl Entry {
-    /// `None` if a run has an infinite value.
-    pub fn difference(&self, other: &Self, metric: Metric) -> Option<Difference> {
-        let pairs = self.trials.0.iter().zip(&other.trials.0);
-        let differences: Vec<f64> =
-            pairs.filter_map(|(own, other)| Some(metric.of(own)? - metric.of(other)?)).collect();
-        let finite = differences.iter().all(|difference| difference.is_finite());
-        let estimate = finite.then(|| Estimate::of(differences))??;
-        let smallest = match metric.name {
-            "incomplete_percent" => SMALLEST_LOSS,
-            _ => SMALLEST_DIFFERENCE * other.trials.mean(metric)?.min(self.trials.mean(metric)?),
-        };
-        let certain = estimate.low.zip(estimate.high).is_some_and(|(low, high)| low * high > 0.0);
-        Some(Difference { estimate, is_clear: certain && estimate.mean.abs() >= smallest })
-    }
-
-    /// The ratio of the means, if both are finite and above zero.
-    pub fn ratio(&self, other: &Self, metric: Metric) -> Option<f64> {
-        Some(self.trials.mean(metric)? / other.trials.mean(metric)?).filter(|r| r.is_normal())
-    }
-
-    pub fn verdict(&self, other: &Self) -> Verdict {
-        let order = |name| {
-            let difference = self.difference(other, Metric::known(name))?;
-            difference.is_clear.then(|| difference.estimate.mean.total_cmp(&0.0))
-        };
-        let deadlocks = |entry: &Self| entry.trials.deadlocked_runs() > 0;
-        if deadlocks(self) != deadlocks(other) {
-            return Verdict::Deadlocks(deadlocks(self).cmp(&deadlocks(other)));
-        }
-        match (order("incomplete_percent"), order("all_latency_p99_s")) {
-            // Where both agree, latency says more.
-            (Some(loss), latency) if latency != Some(loss) => Verdict::DropsWork(loss),
-            (_, latency) => latency.map_or(Verdict::NoClearDifference, Verdict::Latency),
-        }
-    }
-}
-
-impl Verdict {
-    /// Less is better.
-    pub fn order(self) -> Ordering {
-        match self {
-            Self::Deadlocks(order) | Self::DropsWork(order) | Self::Latency(order) => order,
-            Self::NoClearDifference => Ordering::Equal,
-        }
-    }
-
-    pub fn is_better(self) -> bool {
-        self.order().is_lt()
-    }
-}
-
-/// One contender against the baseline, in each scenario that has it.
-pub struct Overall<'a> {
-    pub name: &'a str,
-    pairs: Vec<(&'a Entry, &'a Entry)>,
-}
-
-impl<'a> Overall<'a> {
-    /// For each contender that is in more than one scenario.
-    pub fn of(comparisons: &'a [Comparison]) -> Vec<Self> {
-        let mut all: Vec<Self> = Vec::new();
-        for comparison in comparisons {
-            for entry in &comparison.entries[1..] {
-                let pair = (entry, comparison.baseline());
-                match all.iter_mut().find(|overall| overall.name == entry.name) {
-                    Some(overall) => overall.pairs.push(pair),
-                    None => all.push(Self { name: &entry.name, pairs: vec![pair] }),
-                }
+            let standard = Model::without_logs(&document, policies)?;
+            if standard.in_full != own.in_full {
+                documents
+                    .push((format!("{} with defaults", standard.main_pool().title()), document));
             }
         }
-        all.retain(|overall| overall.scenarios() > 1);
-        all
     }
+    documents.insert(0, (format!("{own_policy} as written"), written));
+    Ok(documents)
+}
 
-    pub fn scenarios(&self) -> usize {
-        self.pairs.len()
+fn contenders(documents: Vec<(String, Document)>, policies: &Policies) -> Result<Vec<Contender>> {
+    let mut contenders: Vec<Contender> = Vec::new();
+    for (mut name, document) in documents {
+        if contenders.iter().any(|earlier| earlier.name == name) {
+            name += &format!(" ({})", contenders.len() + 1);
+        }
+        contenders.push(Contender { name, model: Model::resolve(&document, policies)? });
     }
-
-    pub fn count(&self, order: Ordering) -> usize {
-        self.pairs.iter().filter(|(own, baseline)| own.verdict(baseline).order() == order).count()
-    }
-
-    /// The geometric mean of the ratios to the baseline. `None` unless every scenario has one:
-    /// leaving out those in which a pool lost its tasks would flatter it.
-    pub fn ratio(&self, metric: Metric) -> Option<f64> {
-        let ratios = self.pairs.iter().map(|(own, baseline)| own.ratio(baseline, metric));
-        Some(ratios.collect::<Option<Vec<f64>>>()?.geometric_mean())
-    }
+    Ok(contenders)
 }

@@ -2,23 +2,18 @@
 
 use rayon::prelude::*;
 
-use crate::engine::simulate_watched;
-use crate::metrics::statistics::{Estimate, quantile};
+use crate::diagnostic::Result;
+use crate::engine::run_watched;
+use crate::metrics::statistics::{Estimate, Spread};
 use crate::metrics::{Run, Sample, Summary};
-use crate::runtime::Keep;
-use crate::{Error, Model, Result, Time, limits};
+use crate::world::Keep;
+use crate::{Diagnostic, Model, Time, limits};
 
 /// Runs on consecutive seeds. Only the first keeps its decisions and task records.
 pub struct Replications {
     runs: Vec<Run>,
-}
-
-/// One quantity at one time, over the runs: the median, within the 5th to 95th percentile.
-#[derive(Clone, Copy, Debug)]
-pub struct Spread {
-    pub low: f64,
-    pub median: f64,
-    pub high: f64,
+    /// The same runs as each further pool saw them.
+    pub pools: Vec<(String, Self)>,
 }
 
 impl Replications {
@@ -30,11 +25,11 @@ impl Replications {
         progress: &(dyn Fn(f64) + Sync),
     ) -> Result<Self> {
         let horizon = model.scenario.least_length();
-        check_rows(horizon.as_nanos() / model.scenario.sample_interval.as_nanos(), count)?;
+        check_rows(model.scenario.timeline_rows(), count)?;
         let tasks =
             || model.scenario.foreground().map(|workload| model.scenario.expected_tasks(workload));
         if keep.tasks && tasks().sum::<f64>() > limits::TASK_RECORDS as f64 {
-            return Err(Error::input(
+            return Err(Diagnostic::input(
                 format!("tasks.csv would pass the limit of {} rows", limits::TASK_RECORDS),
                 "leave out --tasks, or shorten the run",
             ));
@@ -45,16 +40,28 @@ impl Replications {
             let seed = model.seed().wrapping_add(index.into());
             let keep = if index == 0 { keep } else { Keep::default() };
             let watch = |now: Time| tell((now.as_secs_f64() / horizon.as_secs_f64()).min(1.0));
-            let run = simulate_watched(model, seed, keep, watch)?;
+            let run = run_watched(model, seed, keep, watch)?;
             tell(1.0);
-            check_rows(run.timeline.len() as u64, count)?;
-            Ok(if index == 0 {
-                run
-            } else {
-                Run { decisions: Vec::new(), climb: Vec::new(), ..run }
-            })
+            check_rows((run.timeline.len() * model.pools.len()) as u64, count)?;
+            Ok(if index == 0 { run } else { without_details(run) })
         };
-        Ok(Self { runs: (0..count.max(1)).into_par_iter().map(replicate).collect::<Result<_>>()? })
+        Ok(Self::of((0..count.max(1)).into_par_iter().map(replicate).collect::<Result<_>>()?))
+    }
+
+    fn of(mut runs: Vec<Run>) -> Self {
+        let mut of_runs: Vec<_> =
+            runs.iter_mut().map(|run| std::mem::take(&mut run.pools).into_iter()).collect();
+        let next_pool = || {
+            let (mut names, runs): (Vec<_>, _) =
+                of_runs.iter_mut().filter_map(Iterator::next).unzip();
+            Some((names.pop()?, Self { runs, pools: Vec::new() }))
+        };
+        Self { runs, pools: std::iter::from_fn(next_pool).collect() }
+    }
+
+    pub fn only_first(&self) -> Self {
+        let pools = self.pools.iter().map(|(name, pool)| (name.clone(), pool.only_first()));
+        Self { runs: vec![self.first().clone()], pools: pools.collect() }
     }
 
     pub fn first(&self) -> &Run {
@@ -86,11 +93,7 @@ impl Replications {
             let value = value(only.timeline.get(row)?)?;
             return Some(Spread { low: value, median: value, high: value });
         }
-        let mut values: Vec<f64> =
-            self.runs.iter().filter_map(|run| value(run.timeline.get(row)?)).collect();
-        values.sort_by(f64::total_cmp);
-        let at = |share| quantile(&values, share);
-        (!values.is_empty()).then(|| Spread { low: at(0.05), median: at(0.5), high: at(0.95) })
+        Spread::of(self.runs.iter().filter_map(|run| value(run.timeline.get(row)?)))
     }
 
     /// `value` over time, in seconds.
@@ -103,15 +106,20 @@ impl Replications {
 
 impl From<Run> for Replications {
     fn from(run: Run) -> Self {
-        Self { runs: vec![run] }
+        Self::of(vec![run])
     }
+}
+
+fn without_details(run: Run) -> Run {
+    let pools = run.pools.into_iter().map(|(name, pool)| (name, without_details(pool))).collect();
+    Run { decisions: Vec::new(), climb: Vec::new(), pools, ..run }
 }
 
 fn check_rows(rows_in_one: u64, runs: u32) -> Result<()> {
     if rows_in_one * u64::from(runs) <= limits::REPLICATED_ROWS {
         return Ok(());
     }
-    Err(Error::input(
+    Err(Diagnostic::input(
         format!(
             "{runs} runs of {rows_in_one} timeline rows each pass the limit of {} rows in all",
             limits::REPLICATED_ROWS

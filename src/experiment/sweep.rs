@@ -2,38 +2,64 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use serde::{Deserialize, Serialize};
+use rayon::prelude::*;
 
-use super::{Axis, Trials};
-use crate::metrics::Metric;
-use crate::metrics::statistics::quantile;
+use super::grid::Cells;
+use super::{Axis, Grid, Options, Row, Spread, Trials};
+use crate::diagnostic::Result;
+use crate::metrics::Measure;
 use crate::policy::Policies;
-use crate::scenario::Pattern;
-use crate::{Document, Error, Model, Result, Time, limits};
+use crate::{Diagnostic, Document, Model, Time};
 
-/// A row's columns before those of the metrics.
-const LEADING: [&str; 2] = ["deadlocked_runs", "cut_short"];
+const RUNS: u32 = 5;
 
-/// All that a sweep's files need besides its results. Equal grids give equal results.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Grid {
-    pub sim_version: String,
-    pub name: String,
-    /// A hash of the scenario and of the logs that it replays.
-    fingerprint: u64,
-    pub runs: u32,
-    /// The policies, then each varied key. The last axis changes fastest.
-    pub axes: Vec<Axis>,
+/// What [`sweep`] found. The points are numbered from 0, with the last key changing fastest.
+pub struct Swept {
+    pub(crate) grid: Grid,
+    /// In order. Those of a shard are only some of the grid's.
+    pub(crate) rows: Vec<Row>,
 }
 
-/// The result of one point.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Row {
-    pub point: usize,
-    /// The cells under [`Row::columns`], joined by commas, or why the point failed.
-    pub cells: Result<String, String>,
+/// Runs `scenario` with every combination of values, on each policy in `options` or else on its own.
+///
+/// Each of `vary` is written as for `--vary`, as in `"pool.min_threads=8..512:x2"`.
+pub fn sweep(
+    scenario: &Document,
+    vary: &[&str],
+    options: &Options,
+    policies: &Policies,
+) -> Result<Swept, Diagnostic> {
+    let sweep = Sweep::new(scenario, vary, options, policies)?;
+    let points = (0..sweep.grid.points()).into_par_iter();
+    let rows: Vec<_> = points.map(|point| sweep.simulate(point)).collect();
+    Ok(Swept { rows: rows.into_iter().collect::<Result<_>>()?, grid: sweep.grid })
 }
 
+impl Swept {
+    /// The number of points.
+    pub fn points(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// Each key of a point with its value, beginning with `policy`.
+    pub fn settings(&self, point: usize) -> Vec<(&str, &str)> {
+        let (grid, point) = (&self.grid, self.rows[point].point);
+        let axes = grid.axes.iter().enumerate();
+        axes.map(|(index, axis)| (axis.key.as_str(), grid.value(point, index))).collect()
+    }
+
+    /// A column of `sweep.csv`, such as `all_latency_p99_s`, over the runs of a point.
+    pub fn spread(&self, point: usize, column: &str) -> Option<Spread> {
+        self.rows[point].spread(self.grid.column(column)?)
+    }
+
+    /// Why a point has no results, if it has none.
+    pub fn failure(&self, point: usize) -> Option<&str> {
+        self.rows[point].cells.as_ref().err().map(String::as_str)
+    }
+}
+
+/// A sweep that has been checked, and has yet to run.
 pub struct Sweep<'a> {
     pub grid: Grid,
     /// Of the first valid point.
@@ -41,73 +67,33 @@ pub struct Sweep<'a> {
     pub warnings: Vec<String>,
     /// One for each policy.
     documents: Vec<Document>,
+    columns: Vec<Measure>,
     policies: &'a Policies,
 }
 
-impl Grid {
-    pub fn points(&self) -> usize {
-        self.axes.iter().fold(1, |points, axis| points.saturating_mul(axis.values.len()))
-    }
-
-    /// How far apart the points are that differ only in the next value of `axis`.
-    pub fn stride(&self, axis: usize) -> usize {
-        self.axes[axis + 1..].iter().map(|axis| axis.values.len()).product()
-    }
-
-    /// Which of the values of `axis` a point has.
-    pub fn place(&self, point: usize, axis: usize) -> usize {
-        point / self.stride(axis) % self.axes[axis].values.len()
-    }
-
-    pub fn value(&self, point: usize, axis: usize) -> &str {
-        &self.axes[axis].values[self.place(point, axis)]
-    }
-
-    /// A point's values on `axes`: `policy=java, pool.min_threads=8`.
-    pub fn describe(&self, point: usize, axes: impl Iterator<Item = usize>) -> String {
-        let setting = |axis: usize| format!("{}={}", self.axes[axis].key, self.value(point, axis));
-        axes.map(setting).collect::<Vec<_>>().join(", ")
-    }
-
-    fn check(&self) -> Result<()> {
-        for (index, axis) in self.axes.iter().enumerate().skip(1) {
-            if self.axes[1..index].iter().any(|earlier| earlier.key == axis.key) {
-                let cause = format!("--vary names {} twice", axis.key);
-                return Err(Error::input(cause, "put all its values in one list"));
-            }
-        }
-        let points = self.points();
-        if points > limits::SWEEP_POINTS
-            || points as u64 * u64::from(self.runs) > limits::SWEEP_RUNS
-        {
-            return Err(Error::input(
-                format!(
-                    "the grid has {points} points of {} runs, past the limit of {} points and {} runs in all",
-                    self.runs,
-                    limits::SWEEP_POINTS,
-                    limits::SWEEP_RUNS
-                ),
-                "take larger steps, vary fewer keys, or lower --runs",
-            ));
-        }
-        Ok(())
-    }
-}
-
 impl<'a> Sweep<'a> {
-    /// `pools` are the scenario under each policy, by name. Refuses any name that is unknown.
+    /// Refuses any name that is unknown.
     pub fn new(
-        pools: Vec<(String, Document)>,
-        varied: Vec<Axis>,
-        runs: u32,
+        scenario: &Document,
+        vary: &[impl AsRef<str>],
+        options: &Options,
         policies: &'a Policies,
     ) -> Result<Self> {
-        let (values, documents) = pools.into_iter().unzip();
+        let under = |spec: &String| options.apply(scenario, Some(spec));
+        let mut documents = options.policies.iter().map(under).collect::<Result<Vec<_>>>()?;
+        let mut values = options.policies.clone();
+        if documents.is_empty() {
+            documents.push(options.apply(scenario, None)?);
+            values.push(documents[0].policy());
+        }
+        let varied = vary.iter().map(|text| Axis::parse(text.as_ref())).collect::<Result<_>>()?;
         let axes = [vec![Axis { key: "policy".to_owned(), values }], varied].concat();
+        let (runs, name, columns) = (options.runs_or(RUNS)?, String::new(), Vec::new());
         let sim_version = env!("CARGO_PKG_VERSION").to_owned();
-        let grid = Grid { sim_version, name: String::new(), fingerprint: 0, runs, axes };
+        let grid = Grid { sim_version, name, fingerprint: 0, runs, axes, columns };
         grid.check()?;
-        let mut sweep = Self { grid, notes: Vec::new(), warnings: Vec::new(), documents, policies };
+        let (notes, warnings) = (Vec::new(), options.warnings(scenario, policies));
+        let mut sweep = Self { grid, notes, warnings, documents, columns: Vec::new(), policies };
         sweep.survey()?;
         Ok(sweep)
     }
@@ -120,7 +106,8 @@ impl<'a> Sweep<'a> {
             *interval = Time::from_secs(1).max(*interval);
             Trials::simulate(&model, 0..self.grid.runs, &|| ())
         });
-        Ok(Row { point, cells: trials.map(|trials| cells(&trials)).map_err(|error| error.cause()) })
+        let cells = trials.map(|trials| Cells::of(&trials, &self.columns));
+        Ok(Row { point, cells: cells.map_err(|error| error.cause().to_owned()) })
     }
 
     /// The outer error stops the sweep, and the inner one only this point.
@@ -129,8 +116,8 @@ impl<'a> Sweep<'a> {
         for (index, axis) in self.grid.axes.iter().enumerate().skip(1) {
             document.set_by("--vary", &axis.key, self.grid.value(point, index))?;
         }
-        match Model::new(&document, self.policies) {
-            Err(error @ Error::UnknownName(_)) => Err(error),
+        match Model::resolve(&document, self.policies) {
+            Err(error) if error.is_unknown_name() => Err(error),
             model => Ok(model),
         }
     }
@@ -155,7 +142,9 @@ impl<'a> Sweep<'a> {
             self.warnings.extend_from_slice(model.warnings());
             self.notes = model.notes().to_vec();
             self.grid.name = model.name().to_owned();
+            self.columns = Measure::of_experiments(&model.scenario);
         }
+        self.grid.columns = self.columns.iter().map(Measure::name).collect();
         self.grid.fingerprint = hasher.finish();
         Ok(())
     }
@@ -171,42 +160,8 @@ impl<'a> Sweep<'a> {
     }
 }
 
-impl Row {
-    pub fn columns() -> impl Iterator<Item = String> {
-        let ends =
-            |metric: Metric| ["", "_low", "_high"].map(|end| format!("{}{end}", metric.name));
-        LEADING.map(str::to_owned).into_iter().chain(Metric::every().flat_map(ends))
-    }
-
-    /// Whether most runs ended on a backlog, so that the times are mere lower bounds.
-    pub fn cut_short(&self) -> bool {
-        self.cells.as_ref().is_ok_and(|cells| cells.split(',').nth(1) == Some("true"))
-    }
-
-    /// The median over the runs, then the 5th and 95th percentiles. Not numbers if there are none.
-    pub fn spread(&self, metric: Metric) -> [f64; 3] {
-        let before = Metric::every().take_while(|other| other.name != metric.name).count();
-        let cells = self.cells.as_deref().unwrap_or_default().split(',');
-        let mut cells = cells.skip(LEADING.len() + 3 * before);
-        [(); 3].map(|()| cells.next().and_then(|cell| cell.parse().ok()).unwrap_or(f64::NAN))
-    }
-}
-
-fn cells(trials: &Trials) -> String {
-    let spread = |metric| {
-        let mut values: Vec<f64> = trials.values(metric).collect();
-        values.sort_by(f64::total_cmp);
-        let at = |share| (!values.is_empty()).then(|| quantile(&values, share).to_string());
-        [0.5, 0.05, 0.95].map(|share| at(share).unwrap_or_default())
-    };
-    let metrics: Vec<String> = Metric::every().flat_map(spread).collect();
-    format!("{},{},{}", trials.deadlocked_runs(), trials.cut_short(), metrics.join(","))
-}
-
 fn hash_logs(model: &Model, hasher: &mut impl Hasher) {
-    for workload in &model.scenario.workloads {
-        if let Pattern::Trace(trace) = &workload.arrivals.pattern {
-            trace.requests.iter().for_each(|row| (row.offset, row.logged).hash(hasher));
-        }
-    }
+    let requests =
+        model.scenario.workloads.iter().flat_map(|workload| workload.arrivals.requests());
+    requests.for_each(|request| (request.offset, request.logged).hash(hasher));
 }

@@ -1,22 +1,19 @@
 //! A condition on a run's totals, such as `latency_p99<500ms`, that dropping work cannot satisfy.
 
-use crate::error::suggest;
-use crate::metrics::{Metric, Totals};
-use crate::{Error, Model, Result, Summary, Time};
+use crate::diagnostic::Result;
+use crate::metrics::{Measure, Metric, Scope, Totals, Unit};
+use crate::{Diagnostic, Model, Summary, Time};
 
 /// A target is met when it holds in this share of the runs.
 const CONFIDENCE: f64 = 0.9;
-const OUTCOMES: [&str; 6] =
-    ["completed", "rejected", "failed", "timed_out", "cancelled", "unfinished"];
 
 #[derive(Clone, Debug)]
 pub struct Target {
     pub text: String,
-    pub metric: Metric,
+    pub measure: Measure,
     pub bound: f64,
     /// The bound is a percentage of the submitted tasks.
     pub is_share: bool,
-    workload: Option<String>,
     pub is_ceiling: bool,
     is_strict: bool,
 }
@@ -42,9 +39,25 @@ pub enum Obstacle {
 }
 
 impl Target {
-    pub fn parse(text: &str, model: &Model) -> Result<Self> {
+    /// What is legal in `targets`, but unlikely to do what their author hopes.
+    pub fn warnings(targets: &[Self], model: &Model) -> Vec<String> {
+        let warning = |target: &Self| {
+            format!(
+                "--target {} tests nothing, as no task can time out. Give the workload a timeout, \
+                 as in timeout = \"5s\".",
+                target.text
+            )
+        };
+        targets.iter().filter(|target| target.lacks_timeout(model)).map(warning).collect()
+    }
+
+    pub fn parse_all(texts: &[impl AsRef<str>], model: &Model) -> Result<Vec<Self>> {
+        texts.iter().map(|text| Self::parse(text.as_ref(), model)).collect()
+    }
+
+    fn parse(text: &str, model: &Model) -> Result<Self> {
         let wrong = |cause: &str| {
-            Error::input(
+            Diagnostic::input(
                 format!("--target {text}: {cause}"),
                 "write METRIC<BOUND with <, <=, > or >=, in quotes for the shell: \
                  'latency_p99<500ms', 'api.goodput>=90', 'rejected<1%'",
@@ -53,35 +66,22 @@ impl Target {
         let at = text.rfind(['<', '>']).ok_or_else(|| wrong("there is no comparison"))?;
         let (subject, bound) = (text[..at].trim(), &text[at + 1..]);
         let (is_strict, bound) = (!bound.starts_with('='), bound.trim_start_matches('=').trim());
-        let (workload, name) = match subject.rsplit_once('.') {
-            Some((workload, name)) => (Some(workload.to_owned()), name),
-            None => (None, subject),
-        };
-        let metric = Metric::named(name)?;
-        if let Some(workload) = &workload {
-            let names: Vec<&str> = model.scenario.foreground().map(|w| w.name.as_str()).collect();
-            if !names.contains(&workload.as_str()) {
-                let cause =
-                    format!("--target {text}: no foreground workload is named `{workload}`");
-                return Err(Error::input(cause, suggest(workload, &names)));
-            }
-            if !metric.is_per_workload() {
-                return Err(wrong("this metric belongs to the pool, not to a workload"));
-            }
-        }
-        let is_share = bound.ends_with('%') && OUTCOMES.contains(&metric.name);
-        let is_percent = is_share || metric.name.ends_with("_percent");
+        let measure =
+            Measure::parse(subject)?.within(&model.scenario, &format!("--target {text}"))?;
+        let metric = measure.metric;
+        let is_share = bound.ends_with('%') && metric.unit == Unit::Outcomes;
+        let is_percent = is_share || metric.unit == Unit::Percent;
         let number = if is_percent { bound.trim_end_matches('%').trim() } else { bound };
         let bound = match number.parse::<f64>().ok().filter(|number| number.is_finite()) {
-            Some(number) if !metric.is_time() || name == metric.name => number,
+            Some(number) if !metric.is_time() || subject.ends_with(metric.name) => number,
             _ if metric.is_time() => {
                 bound.parse::<Time>().map_err(|cause| wrong(&cause))?.as_secs_f64()
             }
             _ => return Err(wrong(&format!("{bound:?} is not a number"))),
         };
         let is_ceiling = text[at..].starts_with('<');
-        let metric = metric.over_all_tasks();
-        Ok(Self { text: text.to_owned(), metric, bound, is_share, workload, is_ceiling, is_strict })
+        let measure = Measure { metric: metric.over_all_tasks(), ..measure };
+        Ok(Self { text: text.to_owned(), measure, bound, is_share, is_ceiling, is_strict })
     }
 
     pub fn judge<'a>(&self, runs: impl IntoIterator<Item = &'a Summary>) -> Judgement {
@@ -99,10 +99,11 @@ impl Target {
     }
 
     /// Whether it counts timeouts where no caller has one.
-    pub fn lacks_timeout(&self, model: &Model) -> bool {
-        let is_meant = |name: &String| self.workload.as_ref().is_none_or(|meant| meant == name);
+    fn lacks_timeout(&self, model: &Model) -> bool {
+        let is_meant =
+            |name: &String| !matches!(&self.measure.scope, Scope::Workload(meant) if meant != name);
         let mut meant = model.scenario.foreground().filter(|workload| is_meant(&workload.name));
-        self.metric.name == "timed_out" && meant.all(|workload| workload.timeout.is_none())
+        self.measure.metric == Metric::TIMED_OUT && meant.all(|workload| workload.timeout.is_none())
     }
 
     /// How far `value` lies on the wrong side of the bound, as a share of the bound.
@@ -116,15 +117,11 @@ impl Target {
         if summary.deadlocked {
             return Err(Obstacle::Deadlock);
         }
-        if !self.metric.is_per_workload() {
-            return self.metric.of(summary).ok_or(Obstacle::NoTasks);
-        }
-        let named = summary.workloads.iter().find(|(name, _)| Some(name) == self.workload.as_ref());
-        let totals = named.map_or(&summary.totals, |(_, totals)| totals);
-        if self.metric.is_time() {
+        let totals = self.measure.totals(summary).ok_or(Obstacle::NoTasks)?;
+        if self.measure.metric.is_time() && self.measure.metric.is_per_workload() {
             self.check_times(totals)?;
         }
-        match self.metric.of_workload(totals).ok_or(Obstacle::NoTasks)? {
+        match self.measure.of(summary).ok_or(Obstacle::NoTasks)? {
             f64::INFINITY => Err(Obstacle::LostTasks),
             count if self.is_share => Ok(100.0 * count / totals.submitted.max(1) as f64),
             value => Ok(value),
@@ -134,7 +131,7 @@ impl Target {
     /// Whether enough tasks came to an end for their times to be believed.
     fn check_times(&self, totals: &Totals) -> Result<(), Obstacle> {
         let all = totals.all.ok_or(Obstacle::NoTasks)?;
-        let counts_lost_tasks = self.metric.name.starts_with("all_");
+        let counts_lost_tasks = self.measure.metric.counts_lost_tasks();
         if all.mean_s.is_infinite() && !counts_lost_tasks {
             Err(Obstacle::LostTasks)
         } else if all.cut_short {

@@ -2,8 +2,9 @@
 
 use rayon::prelude::*;
 
-use crate::metrics::Metric;
-use crate::{Estimate, Model, Result, Summary, simulate};
+use crate::diagnostic::Result;
+use crate::metrics::Measure;
+use crate::{Estimate, Model, Summary, engine};
 
 /// Told of each run that ends, from any thread.
 pub type Progress<'a> = &'a (dyn Fn() + Sync);
@@ -19,7 +20,7 @@ impl Trials {
         progress: Progress<'_>,
     ) -> Result<Self> {
         let one = |run: u32| {
-            let summary = simulate(model, model.seed().wrapping_add(run.into()))?.summary;
+            let summary = engine::run(model, model.seed().wrapping_add(run.into()))?.summary;
             progress();
             Ok(summary)
         };
@@ -28,16 +29,17 @@ impl Trials {
         results.into_iter().collect::<Result<_>>().map(Self)
     }
 
-    pub fn values(&self, metric: Metric) -> impl Iterator<Item = f64> {
-        self.0.iter().filter_map(move |summary| metric.of(summary))
+    pub fn values(&self, measure: impl Into<Measure>) -> impl Iterator<Item = f64> {
+        let measure = measure.into();
+        self.0.iter().filter_map(move |summary| measure.of(summary))
     }
 
-    pub fn estimate(&self, metric: Metric) -> Option<Estimate> {
-        Estimate::of(self.values(metric))
+    pub fn estimate(&self, measure: impl Into<Measure>) -> Option<Estimate> {
+        Estimate::of(self.values(measure))
     }
 
-    pub fn mean(&self, metric: Metric) -> Option<f64> {
-        self.estimate(metric).map(|estimate| estimate.mean)
+    pub fn mean(&self, measure: impl Into<Measure>) -> Option<f64> {
+        self.estimate(measure).map(|estimate| estimate.mean)
     }
 
     pub fn deadlocked_runs(&self) -> usize {

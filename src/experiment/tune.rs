@@ -6,38 +6,65 @@
 
 use std::collections::BTreeMap;
 
-use super::{Axis, Judgement, Progress, Target, Trials};
-use crate::metrics::Metric;
+use super::{Bottleneck, Judgement, Ladder, Options, Progress, Target, Trials};
+use crate::diagnostic::Result;
+use crate::metrics::{Measure, Metric, Scope};
 use crate::policy::Policies;
-use crate::{Document, Error, Model, Result};
+use crate::{Diagnostic, Document, Model};
 
-/// Each rung of the ladder is this many times the last.
-const RUNG: f64 = 1.3;
+const RUNS: u32 = 10;
 /// Rungs tried past the first that passes, to show what more would buy.
 const RUNGS_BEYOND: usize = 3;
-/// The ladder's top, which is also the most that .NET allows.
-const MOST_THREADS: u64 = 32767;
 
-pub struct Tuner<'a> {
-    pub document: &'a Document,
-    pub policies: &'a Policies,
-    pub targets: &'a [Target],
-    /// Its values go from the cheapest up.
-    pub knob: Knob,
-    pub runs: u32,
-    pub progress: Progress<'a>,
+/// What [`tune`] found. It serialises as `tune.json`.
+pub struct Tuning {
+    pub(crate) tuner: Tuner,
+    /// How the scenario does as it is written.
+    pub(crate) as_written: Vec<Judgement>,
+    /// From the cheapest up.
+    pub(crate) candidates: Vec<Candidate>,
+    /// Why none passes, if none does.
+    pub(crate) bottleneck: Option<Bottleneck>,
 }
 
-pub struct Knob {
-    pub axis: Axis,
-    /// It counts threads from 1, so a value that no run reaches is as good as any above it.
-    is_thread_count: bool,
-    /// Java refuses a core size above the maximum, so past this the maximum moves along.
-    pushes_maximum_from: Option<usize>,
+/// Finds the cheapest value of one key that meets all of `targets`, such as `"latency_p99<500ms"`.
+///
+/// `vary` gives the key and its values, as `--vary` does. Without it, the key is the one that the
+/// main pool's [`PoolConfig::knob`](crate::policy::PoolConfig::knob) names.
+pub fn tune(
+    scenario: &Document,
+    targets: &[&str],
+    vary: Option<&str>,
+    options: &Options,
+    policies: &Policies,
+) -> Result<Tuning, Diagnostic> {
+    Tuner::new(scenario, targets, vary, options, policies)?.run(&|| ())
+}
+
+impl Tuning {
+    /// The cheapest setting that meets the targets, as keys with their values.
+    pub fn minimum(&self) -> Option<Vec<(&str, &str)>> {
+        self.cheapest().map(|cheapest| self.tuner.ladder.settings(cheapest.place))
+    }
+
+    pub(crate) fn cheapest(&self) -> Option<&Candidate> {
+        self.candidates.iter().find(|candidate| candidate.passes())
+    }
+}
+
+/// A tuning that has been checked, and has yet to run.
+pub struct Tuner {
+    document: Document,
+    pub model: Model,
+    pub policies: Policies,
+    pub targets: Vec<Target>,
+    pub ladder: Ladder,
+    pub warnings: Vec<String>,
+    runs: u32,
 }
 
 /// One value that was tried.
-pub struct Attempt {
+pub struct Candidate {
     pub place: usize,
     pub model: Model,
     /// One for each target.
@@ -48,50 +75,7 @@ pub struct Attempt {
     pub mean_threads: f64,
 }
 
-impl Knob {
-    pub fn given(axis: Axis) -> Self {
-        Self { axis, is_thread_count: false, pushes_maximum_from: None }
-    }
-
-    /// `min_threads`, or what stands for it in the model's policy.
-    pub fn usual(model: &Model) -> Result<Self> {
-        let (policy, pool) = (model.policy_name(), &model.resolved["pool"]);
-        let keys: &[&str] = match policy {
-            "tomcat" | "tokio" => &["max_threads"],
-            _ => &["min_threads", "threads", "parallelism"],
-        };
-        let key = keys.iter().find(|key| pool.get(key).is_some()).ok_or_else(|| {
-            let cause = format!("the policy `{policy}` has no thread count to tune");
-            Error::input(cause, "name a key and its values with --vary KEY=1..100")
-        })?;
-        let maximum = pool["max_threads"].as_u64().filter(|_| *key == "min_threads");
-        let most = maximum.filter(|_| policy != "java").unwrap_or(MOST_THREADS).min(MOST_THREADS);
-        let values = (1..=most).map(|threads| threads.to_string()).collect();
-        Ok(Self {
-            axis: Axis { key: format!("pool.{key}"), values },
-            is_thread_count: true,
-            pushes_maximum_from: maximum.filter(|_| policy == "java").map(|max| max as usize),
-        })
-    }
-
-    /// The keys and values to set for the value at `place`.
-    pub fn settings(&self, place: usize) -> Vec<(&str, &str)> {
-        let value = self.axis.values[place].as_str();
-        let pushed = self.pushes_maximum_from.filter(|from| place >= *from);
-        let maximum = pushed.map(|_| ("pool.max_threads", value));
-        std::iter::once((self.axis.key.as_str(), value)).chain(maximum).collect()
-    }
-
-    /// The places of the rungs. A short list is tried in full.
-    fn ladder(&self) -> impl Iterator<Item = usize> + use<> {
-        let last = self.axis.values.len() - 1;
-        let factor = if last < 64 { 1.0 } else { RUNG };
-        let next = move |place: usize| ((place as f64 * factor) as usize + 1).min(last);
-        std::iter::successors(Some(0), move |&place| (place < last).then(|| next(place)))
-    }
-}
-
-impl Attempt {
+impl Candidate {
     /// The judgements that count: those on fresh seeds, if there are any.
     pub fn latest(&self) -> &[Judgement] {
         self.confirmation.as_ref().unwrap_or(&self.judgements)
@@ -112,27 +96,58 @@ impl Attempt {
     }
 }
 
-/// Attempts by place. A value that the scenario does not allow has its error instead.
-type Tried = BTreeMap<usize, Result<Attempt>>;
+/// Candidates by place. A value that the scenario does not allow has its error instead.
+type Tried = BTreeMap<usize, Result<Candidate>>;
 
-impl Tuner<'_> {
-    /// The attempts from the cheapest up. The first that passes has been confirmed.
-    pub fn search(&self) -> Result<Vec<Attempt>> {
+impl Tuner {
+    pub fn new(
+        scenario: &Document,
+        targets: &[impl AsRef<str>],
+        vary: Option<&str>,
+        options: &Options,
+        policies: &Policies,
+    ) -> Result<Self> {
+        let document = options.apply_once(scenario)?;
+        let model = Model::resolve(&document, policies)?;
+        let targets = Target::parse_all(targets, &model)?;
+        if targets.is_empty() {
+            let remedy = "give one, as in --target 'latency_p99<500ms'";
+            return Err(Diagnostic::input("there is no target to tune for", remedy));
+        }
+        let ladder =
+            vary.map_or_else(|| Ladder::usual(&model), |vary| Ladder::given(vary, &model))?;
+        let warnings =
+            [options.warnings(scenario, policies), Target::warnings(&targets, &model)].concat();
+        let (policies, runs) = (policies.clone(), options.runs_or(RUNS)?);
+        Ok(Self { document, model, policies, targets, ladder, warnings, runs })
+    }
+
+    pub fn run(self, progress: Progress<'_>) -> Result<Tuning> {
+        let candidates = self.search(progress)?;
+        let as_written = self.judge(&Trials::simulate(&self.model, 0..self.runs, progress)?);
+        let none_passes = !candidates.iter().any(Candidate::passes);
+        let bottleneck = none_passes.then(|| Bottleneck::find(&self, &candidates, progress));
+        Ok(Tuning { tuner: self, as_written, candidates, bottleneck })
+    }
+
+    /// The candidates from the cheapest up. The first that passes has been confirmed.
+    fn search(&self, progress: Progress<'_>) -> Result<Vec<Candidate>> {
         let mut tried = Tried::new();
         loop {
             if let Some(place) = self.next_rung(&tried).or_else(|| self.next_between(&tried)) {
-                match self.attempt(place) {
-                    Err(error @ Error::UnknownName(_)) => return Err(error),
-                    attempt => tried.insert(place, attempt),
+                match self.candidate(place, progress) {
+                    Err(error) if error.is_unknown_name() => return Err(error),
+                    candidate => tried.insert(place, candidate),
                 };
                 continue;
             }
-            let cheapest = tried.values_mut().flatten().find(|attempt| attempt.passes());
-            let Some(attempt) = cheapest.filter(|attempt| attempt.confirmation.is_none()) else {
+            let cheapest = tried.values_mut().flatten().find(|candidate| candidate.passes());
+            let Some(candidate) = cheapest.filter(|candidate| candidate.confirmation.is_none())
+            else {
                 break;
             };
-            let fresh = Trials::simulate(&attempt.model, self.runs..3 * self.runs, self.progress)?;
-            attempt.confirmation = Some(self.judge(&fresh));
+            let fresh = Trials::simulate(&candidate.model, self.runs..3 * self.runs, progress)?;
+            candidate.confirmation = Some(self.judge(&fresh));
         }
         if tried.values().all(Result::is_err) {
             return tried.into_values().collect();
@@ -143,7 +158,7 @@ impl Tuner<'_> {
     /// The scenario with the value at `place`.
     pub fn document_at(&self, place: usize) -> Result<Document> {
         let mut document = self.document.clone();
-        for (key, value) in self.knob.settings(place) {
+        for (key, value) in self.ladder.settings(place) {
             document.set_by("--vary", key, value)?;
         }
         Ok(document)
@@ -153,35 +168,41 @@ impl Tuner<'_> {
         self.targets.iter().map(|target| target.judge(&trials.0)).collect()
     }
 
-    fn attempt(&self, place: usize) -> Result<Attempt> {
-        let model = Model::new(&self.document_at(place)?, self.policies)?;
-        let trials = Trials::simulate(&model, 0..self.runs, self.progress)?;
-        Ok(Attempt {
+    fn candidate(&self, place: usize, progress: Progress<'_>) -> Result<Candidate> {
+        let model = Model::resolve(&self.document_at(place)?, &self.policies)?;
+        let trials = Trials::simulate(&model, 0..self.runs, progress)?;
+        let of_pool = |metric| match self.ladder.pool.index() {
+            0 => Measure::from(metric),
+            pool => Measure { metric, scope: Scope::Pool(model.scenario.pools[pool].name.clone()) },
+        };
+        let (peak, mean) = (of_pool(Metric::PEAK_THREADS), of_pool(Metric::MEAN_THREADS));
+        Ok(Candidate {
             place,
             model,
             judgements: self.judge(&trials),
             confirmation: None,
-            peak_threads: trials.values(Metric::known("peak_threads")).fold(0.0, f64::max),
-            mean_threads: trials.mean(Metric::known("mean_threads")).unwrap_or_default(),
+            peak_threads: trials.values(peak).fold(0.0, f64::max),
+            mean_threads: trials.mean(mean).unwrap_or_default(),
         })
     }
 
     fn next_rung(&self, tried: &Tried) -> Option<usize> {
-        let attempts = || tried.values().flatten();
-        let unreached = |attempt: &Attempt| attempt.peak_threads <= attempt.place as f64;
-        let from_first_pass = attempts().skip_while(|attempt| !attempt.passes()).count();
-        if from_first_pass > RUNGS_BEYOND || self.knob.is_thread_count && attempts().any(unreached)
+        let candidates = || tried.values().flatten();
+        let unreached = |candidate: &Candidate| candidate.peak_threads <= candidate.place as f64;
+        let from_first_pass = candidates().skip_while(|candidate| !candidate.passes()).count();
+        if from_first_pass > RUNGS_BEYOND
+            || self.ladder.is_thread_count && candidates().any(unreached)
         {
             return None;
         }
-        self.knob.ladder().find(|place| !tried.contains_key(place))
+        self.ladder.rungs().find(|place| !tried.contains_key(place))
     }
 
     fn next_between(&self, tried: &Tried) -> Option<usize> {
-        let attempts = || tried.values().flatten();
-        let shortfall = |attempt: &Attempt| attempt.shortfall(self.targets);
-        let nearest_miss = || attempts().min_by(|a, b| shortfall(a).total_cmp(&shortfall(b)));
-        let focus = attempts().find(|attempt| attempt.passes()).or_else(nearest_miss)?;
+        let candidates = || tried.values().flatten();
+        let shortfall = |candidate: &Candidate| candidate.shortfall(&self.targets);
+        let nearest_miss = || candidates().min_by(|a, b| shortfall(a).total_cmp(&shortfall(b)));
+        let focus = candidates().find(|candidate| candidate.passes()).or_else(nearest_miss)?;
         let below = tried.range(..focus.place).next_back();
         let above = tried.range(focus.place + 1..).next().filter(|_| !focus.passes());
         let halfway = below.into_iter().chain(above).map(|(place, _)| place.midpoint(focus.place));

@@ -6,7 +6,8 @@ use std::path::Path;
 use super::dates::{Calendar, DAY, SECOND};
 use super::skipped::Flaw;
 use super::spelling::{Question, Questions};
-use crate::{Error, Result};
+use crate::Diagnostic;
+use crate::diagnostic::Result;
 
 /// The usual names of a column of times.
 pub const TIME_COLUMNS: [&str; 7] =
@@ -194,6 +195,6 @@ impl Clock {
         } else {
             return Ok(Instant { nanos: earliest, zone: self.first.and_then(|first| first.zone) });
         };
-        Err(Error::input(format!("{}: the times {cause}", path.display()), remedy))
+        Err(Diagnostic::input(format!("{}: the times {cause}", path.display()), remedy))
     }
 }

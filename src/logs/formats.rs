@@ -8,7 +8,8 @@ use super::records::TextFile;
 use super::requests::Collector;
 use super::skipped::Flaw;
 use super::table::{Table, same_name};
-use crate::{Error, Result};
+use crate::Diagnostic;
+use crate::diagnostic::Result;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Format {
@@ -95,7 +96,10 @@ impl Format {
             log.duration_name = format!("`{name}`");
             if log.duration_unit.is_none() {
                 let cause = format!("{}: the column `{name}` has no unit", path.display());
-                return Err(Error::input(cause, "set `duration_unit` to \"s\", \"ms\" or \"us\""));
+                return Err(Diagnostic::input(
+                    cause,
+                    "set `duration_unit` to \"s\", \"ms\" or \"us\"",
+                ));
             }
         }
         while table.advance()? {
@@ -125,7 +129,7 @@ fn refuse_metrics(table: &Table<'_>, path: &Path) -> Result<()> {
         return Ok(());
     };
     let cause = format!("{} comes from {tool}: its rows are metrics, not requests", path.display());
-    Err(Error::input(cause, remedy))
+    Err(Diagnostic::input(cause, remedy))
 }
 
 /// The columns follow the latest `#Fields:` line.

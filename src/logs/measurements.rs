@@ -9,7 +9,8 @@ use super::records::TextFile;
 use super::skipped::{Flaw, Skipped};
 use super::spelling::{Questions, Spelling};
 use super::table::{Table, same_name};
-use crate::{Error, Result, limits};
+use crate::diagnostic::Result;
+use crate::{Diagnostic, limits};
 
 /// The names of each curve, as a column or as a counter. The first is ours.
 const CURVES: [&[&str]; 3] = [
@@ -109,7 +110,7 @@ impl Points {
         let name = file.path.display();
         let text = file.into_text()?;
         let events = text.split_once("\"Events\"").and_then(|(_, after)| after.split_once('['));
-        let no_events = || Error::input(format!("{name} has no list of `Events`"), REMEDY);
+        let no_events = || Diagnostic::input(format!("{name} has no list of `Events`"), REMEDY);
         let (mut rest, mut counted, mut line) = (events.ok_or_else(no_events)?.1, 0, 1);
         loop {
             rest = rest.trim_start_matches(|c: char| c.is_whitespace() || c == ',');
@@ -124,7 +125,7 @@ impl Points {
                 Some(Err(error)) if !error.is_eof() && rest.contains('}') => {
                     let cause =
                         format!("{name}, line {line}: in the event at byte {position}: {error}");
-                    return Err(Error::input(cause, "mend that event, or remove it"));
+                    return Err(Diagnostic::input(cause, "mend that event, or remove it"));
                 }
                 _ => {
                     self.warnings.push(format!(

@@ -17,7 +17,7 @@ mod table;
 pub use clock::{Instant, UNITS};
 pub use formats::{Columns, Format};
 pub use measurements::{Measured, Measurements};
-pub use requests::{Log, Request, Source};
+pub use requests::{Log, LogFile, Request};
 pub use spelling::{DATE_ORDERS, DECIMAL_MARKS, Spelling};
 
 /// What the user should know about how a file was read.

@@ -3,7 +3,7 @@
 use super::records::TextFile;
 use super::requests::Collector;
 use super::skipped::Flaw;
-use crate::Result;
+use crate::diagnostic::Result;
 
 const DURATION_LABELS: [&str; 2] = ["rt", "request_time"];
 

@@ -3,10 +3,12 @@
 use std::fmt::Display;
 use std::io::{Cursor, Read, Take};
 use std::path::Path;
+use std::sync::Arc;
 
 use csv::{ReaderBuilder, StringRecord, Terminator};
 
-use crate::{Error, Result, limits, text};
+use crate::diagnostic::Result;
+use crate::{Diagnostic, limits, text};
 
 const BUFFER_BYTES: usize = 64 << 10;
 
@@ -22,18 +24,27 @@ impl<'a> TextFile<'a> {
         let name = path.display();
         if path.metadata().is_ok_and(|metadata| metadata.len() > most_bytes) {
             let cause = format!("{name} is larger than the limit of {} GiB", most_bytes >> 30);
-            return Err(Error::input(cause, "cut out the hours that matter"));
+            return Err(Diagnostic::input(cause, "cut out the hours that matter"));
         }
-        let (mut head, mut rest) = (Vec::new(), Box::new(text::open(path)?));
+        Self::begin(path, Box::new(text::open(path)?))
+    }
+
+    /// `path` only names the bytes in messages.
+    pub fn in_memory(path: &'a Path, bytes: Arc<[u8]>) -> Result<Self> {
+        Self::begin(path, Box::new(text::decode(Cursor::new(bytes))))
+    }
+
+    fn begin(path: &'a Path, mut rest: Box<dyn Read>) -> Result<Self> {
+        let (name, mut head) = (path.display(), Vec::new());
         let read = rest.by_ref().take(limits::LINE_BYTES + 1).read_to_end(&mut head);
-        read.map_err(|error| Error::unreadable(path, &error))?;
+        read.map_err(|error| Diagnostic::unreadable(path, &error))?;
         if head.trim_ascii().is_empty() {
             let remedy = "check the path, and that the export has finished";
-            return Err(Error::input(format!("{name} is empty"), remedy));
+            return Err(Diagnostic::input(format!("{name} is empty"), remedy));
         }
         if head.iter().take(8).any(|byte| matches!(byte, 0..=8 | 0x1f)) {
             let remedy = "unpack it if it is compressed; from a spreadsheet, save it as CSV";
-            return Err(Error::input(format!("{name} is not a text file"), remedy));
+            return Err(Diagnostic::input(format!("{name} is not a text file"), remedy));
         }
         let file = Self { path, head, rest };
         if file.first_lines().next().is_some_and(|line| line.len() as u64 > limits::LINE_BYTES)
@@ -56,7 +67,7 @@ impl<'a> TextFile<'a> {
     pub fn into_text(self) -> Result<String> {
         let mut text = String::new();
         let read = Cursor::new(self.head).chain(self.rest).read_to_string(&mut text);
-        read.map(|_| text).map_err(|error| Error::unreadable(self.path, &error))
+        read.map(|_| text).map_err(|error| Diagnostic::unreadable(self.path, &error))
     }
 
     /// Each line as a record of one cell.
@@ -106,7 +117,7 @@ impl Records<'_> {
             if self.reader.get_ref().limit() == 0 || self.text().len() as u64 > limits::LINE_BYTES {
                 return Err(too_long(self.path, self.line));
             }
-            let found = found.map_err(|error| Error::unreadable(self.path, &error.into()))?;
+            let found = found.map_err(|error| Diagnostic::unreadable(self.path, &error.into()))?;
             if !found || !self.text().trim_start().is_empty() {
                 return Ok(found);
             }
@@ -118,13 +129,13 @@ impl Records<'_> {
         self.record.as_slice()
     }
 
-    pub fn error_at(&self, line: u64, cause: impl Display, remedy: impl Display) -> Error {
-        Error::input(format!("{}, line {line}: {cause}", self.path.display()), remedy)
+    pub fn error_at(&self, line: u64, cause: impl Display, remedy: impl Display) -> Diagnostic {
+        Diagnostic::input(format!("{}, line {line}: {cause}", self.path.display()), remedy)
     }
 }
 
-fn too_long(path: &Path, line: u64) -> Error {
-    Error::input(
+fn too_long(path: &Path, line: u64) -> Diagnostic {
+    Diagnostic::input(
         format!("{}, line {line}: the line is longer than the limit of 1 MiB", path.display()),
         "a log has one request on each line; look for a quote that is never closed",
     )

@@ -8,11 +8,12 @@ use super::records::TextFile;
 use super::skipped::{Flaw, Skipped};
 use super::spelling::{Questions, Spelling};
 use super::{Format, Remarks};
-use crate::{Error, Result, Time, limits};
+use crate::diagnostic::Result;
+use crate::{Diagnostic, Time, limits};
 
 /// A log, and all that the user says about how to read it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Source {
+pub struct LogFile {
     pub path: PathBuf,
     pub format: Format,
     pub spelling: Spelling,
@@ -42,10 +43,15 @@ pub struct Log {
 }
 
 impl Log {
-    pub fn read(source: &Source) -> Result<Self> {
-        source.spelling.read(&source.path, ["`date_order`", "`decimal`"], |questions| {
-            let mut collector = Collector::new(source, questions);
-            source.format.read(TextFile::open(&source.path, limits::LOG_BYTES)?, &mut collector)?;
+    /// Reads `bytes` if they are given, and else the file.
+    pub fn read(file: &LogFile, bytes: Option<&Arc<[u8]>>) -> Result<Self> {
+        file.spelling.read(&file.path, ["`date_order`", "`decimal`"], |questions| {
+            let mut collector = Collector::new(file, questions);
+            let text = match bytes {
+                Some(bytes) => TextFile::in_memory(&file.path, bytes.clone()),
+                None => TextFile::open(&file.path, limits::LOG_BYTES),
+            };
+            file.format.read(text?, &mut collector)?;
             collector.finish()
         })
     }
@@ -53,7 +59,7 @@ impl Log {
 
 /// Takes the cells that a format finds in each row.
 pub struct Collector<'a> {
-    source: &'a Source,
+    file: &'a LogFile,
     pub questions: &'a mut Questions,
     pub clock: Clock,
     pub duration_unit: Option<Unit>,
@@ -72,14 +78,14 @@ pub struct Collector<'a> {
 }
 
 impl<'a> Collector<'a> {
-    fn new(source: &'a Source, questions: &'a mut Questions) -> Self {
+    fn new(file: &'a LogFile, questions: &'a mut Questions) -> Self {
         let mut clock = Clock::default();
-        clock.unit = source.time_unit;
+        clock.unit = file.time_unit;
         Self {
-            source,
+            file,
             questions,
             clock,
-            duration_unit: source.duration_unit,
+            duration_unit: file.duration_unit,
             duration_name: String::new(),
             other_rows: 0,
             rows: Vec::new(),
@@ -94,10 +100,10 @@ impl<'a> Collector<'a> {
     pub fn add(&mut self, line: u64, date: &str, time: &str, duration: &str) -> Result<()> {
         match self.read_row(date, time, duration) {
             Err(flaw) => self.skip(line, flaw),
-            Ok(_) if self.rows.len() == limits::LOG_ROWS => Err(Error::input(
+            Ok(_) if self.rows.len() == limits::LOG_ROWS => Err(Diagnostic::input(
                 format!(
                     "{} has more requests than the limit of {}",
-                    self.source.path.display(),
+                    self.file.path.display(),
                     limits::LOG_ROWS
                 ),
                 "cut out the hours that matter",
@@ -116,7 +122,7 @@ impl<'a> Collector<'a> {
     }
 
     fn judge(&self) -> Result<Vec<String>> {
-        let Source { path, format, .. } = self.source;
+        let LogFile { path, format, .. } = self.file;
         let remedy = match self.lacks_durations {
             true => "give the step a duration of its own, or use a log with durations: \
                      `duration_column` in csv, $request_time in nginx, time-taken in IIS"
@@ -150,7 +156,7 @@ impl<'a> Collector<'a> {
             &self.date_and_time
         };
         let nanos = self.clock.read(time, self.questions)?;
-        if duration.is_none() && self.source.needs_durations {
+        if duration.is_none() && self.file.needs_durations {
             self.lacks_durations = true;
             return Err(Flaw::new("no duration, which a \"logged\" step needs", time));
         }
@@ -158,7 +164,7 @@ impl<'a> Collector<'a> {
     }
 
     fn finish(mut self) -> Result<Log> {
-        let Source { path, spread, time_is_end, .. } = self.source;
+        let LogFile { path, spread, time_is_end, .. } = self.file;
         let warnings = self.judge()?;
         let earliest = self.clock.earliest(path, "set `time_unit` to \"s\" or \"d\"")?;
         let remarks = Remarks { notes: self.notes(), warnings };
@@ -186,13 +192,13 @@ impl<'a> Collector<'a> {
         }
         let timed = self.duration_unit.filter(|_| self.untimed < read);
         let unit = self.clock.unit.map_or("dates and times of day", |unit| unit.name);
-        let meaning = match (self.source.time_is_end, timed) {
+        let meaning = match (self.file.time_is_end, timed) {
             (false, _) => "each request's start",
             (true, Some(_)) => "each request's end, so it arrives its duration earlier",
             (true, None) => "each request's end; with no duration, that stands in for its start",
         };
         let mut notes = vec![counts, format!("Times are read as {unit}, and as {meaning}.")];
-        notes.extend(self.clock.coarse_step().map(|Unit { name, .. }| match self.source.spread {
+        notes.extend(self.clock.coarse_step().map(|Unit { name, .. }| match self.file.spread {
             true => {
                 format!("They are whole {name}, so the requests of each are spread evenly over it.")
             }

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use crate::{Error, Result};
+use crate::Diagnostic;
+use crate::diagnostic::Result;
 
 /// If this many rows fail before one succeeds, the rest of the file is not worth reading.
 const HOPELESS_ROWS: u64 = 1000;
@@ -52,12 +53,12 @@ impl Skipped {
         let reasons = self.reasons.iter().map(reason).collect::<Vec<_>>().join("; ");
         let (name, all) = (path.display(), kept as u64 + self.rows);
         match (kept, self.rows) {
-            (0, 0) => Err(Error::input(format!("{name} holds no {what}"), remedy)),
-            (0, _) => Err(Error::input(
+            (0, 0) => Err(Diagnostic::input(format!("{name} holds no {what}"), remedy)),
+            (0, _) => Err(Diagnostic::input(
                 format!("{name} holds no {what} that can be read. Rows tried: {reasons}"),
                 remedy,
             )),
-            _ if self.rows > 10 * kept as u64 => Err(Error::input(
+            _ if self.rows > 10 * kept as u64 => Err(Diagnostic::input(
                 format!("{name}: only {kept} of {all} rows can be read. The others: {reasons}"),
                 remedy,
             )),

@@ -5,7 +5,8 @@
 
 use std::path::Path;
 
-use crate::{Error, Result};
+use crate::Diagnostic;
+use crate::diagnostic::Result;
 
 pub const DATE_ORDERS: [(&str, bool); 2] = [("day-first", true), ("month-first", false)];
 pub const DECIMAL_MARKS: [(&str, bool); 2] = [("comma", true), ("point", false)];
@@ -79,7 +80,7 @@ impl Spelling {
         let Questions { day_first, decimal_comma } = asked;
         let refuse = |cell: &str, doubt: &str, remedy: String| {
             let cause = format!("{cell:?} is ambiguous, and no other row tells whether {doubt}");
-            Err(Error::input(format!("{}: {cause}", path.display()), remedy))
+            Err(Diagnostic::input(format!("{}: {cause}", path.display()), remedy))
         };
         if let Some(cell) = day_first.open_doubt() {
             let remedy = format!("set {} to \"day-first\" or \"month-first\"", settings[0]);

@@ -4,7 +4,8 @@ use csv::ReaderBuilder;
 
 use super::records::{Records, TextFile};
 use super::skipped::{Flaw, excerpt};
-use crate::{Error, Result};
+use crate::Diagnostic;
+use crate::diagnostic::Result;
 
 /// Of those that give equally many columns the last wins, so one column keeps its decimal commas.
 const SEPARATORS: [u8; 4] = [b',', b'\t', b'|', b';'];
@@ -36,7 +37,7 @@ impl<'a> Table<'a> {
                 index + 1,
                 shown.join(", ")
             );
-            return Err(Error::input(cause, remedy));
+            return Err(Diagnostic::input(cause, remedy));
         };
         let records = file.into_records(index + 1, ReaderBuilder::new().delimiter(separator));
         Ok(Self { records, separator, names })

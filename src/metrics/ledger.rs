@@ -1,6 +1,4 @@
-//! The thread count, and the record of when and why it changed.
-
-use std::collections::BTreeMap;
+//! The record of when and why a pool changed its size.
 
 use crate::Time;
 
@@ -91,8 +89,6 @@ const COARSE_MERGE_WINDOW: Time = Time::from_secs(60);
 pub struct Ledger {
     pub decisions: Vec<Decision>,
     pub climb: Vec<ClimbStep>,
-    /// The longest line for each resource that had one, by its place in the scenario.
-    pub longest_lines: BTreeMap<usize, usize>,
     pub peak_threads: u32,
     pub threads_started: u64,
     threads: u32,

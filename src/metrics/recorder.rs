@@ -3,7 +3,7 @@
 use super::tally::Tally;
 use super::{Deadlock, Ledger, Levels, Outcome, Run, Sample, Summary};
 use crate::Time;
-use crate::scenario::Scenario;
+use crate::scenario::{PoolId, Scenario};
 
 /// One task's life: a row of `tasks.csv`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,6 +19,7 @@ pub struct TaskRecord {
 
 pub struct Recorder<'a> {
     scenario: &'a Scenario,
+    cores: u32,
     tallies: Vec<Tally>,
     timeline: Vec<Sample>,
     tasks: Option<Vec<TaskRecord>>,
@@ -34,6 +35,7 @@ impl<'a> Recorder<'a> {
         let counted_from = |background| if background { Time::NEVER } else { scenario.warm_up };
         Self {
             scenario,
+            cores: scenario.machine.cores,
             tallies: scenario
                 .workloads
                 .iter()
@@ -48,7 +50,21 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    #[inline]
+    /// For the visits to a further pool.
+    pub fn of_pool(scenario: &'a Scenario, pool: PoolId) -> Self {
+        Self { cores: scenario.machine_of(pool).cores, ..Self::new(scenario, false) }
+    }
+
+    /// Whether a task is in the totals.
+    pub fn counts(&self, workload: usize, arrived: Time) -> bool {
+        arrived >= self.tallies[workload].counted_from
+    }
+
+    /// For each workload, how many of those have no outcome yet.
+    pub fn open_tasks(&self) -> Vec<u64> {
+        self.tallies.iter().map(Tally::open).collect()
+    }
+
     pub fn submitted(&mut self, workload: usize, arrived: Time) {
         if let Some(tally) = self.tally(workload, arrived) {
             tally.submitted += 1;
@@ -118,17 +134,23 @@ impl<'a> Recorder<'a> {
     pub fn finish(self, ending: Ending) -> Run {
         let Ending { seed, end, ledger, cpu_time, deadlock } = ending;
         let counted_seconds = (end - self.scenario.warm_up).as_secs_f64();
-        let mut all = Tally::new(Time::ZERO, false);
-        let mut workloads = Vec::new();
-        for (workload, tally) in self.scenario.workloads.iter().zip(&self.tallies) {
-            if !workload.background {
-                all.merge(tally);
-                workloads.push((workload.name.clone(), tally.totals(counted_seconds)));
+        let tallies = self.scenario.workloads.iter().zip(&self.tallies);
+        let foreground = tallies.filter(|(workload, _)| !workload.background);
+        let workloads: Vec<_> = foreground
+            .clone()
+            .map(|(workload, tally)| (workload.name.clone(), tally.totals(counted_seconds)))
+            .collect();
+        let totals = match &workloads[..] {
+            [(_, only)] => only.clone(),
+            _ => {
+                let mut all = Tally::new(Time::ZERO, false);
+                foreground.for_each(|(_, tally)| all.merge(tally));
+                all.totals(counted_seconds)
             }
-        }
+        };
         let thread_seconds = ledger.thread_seconds(end);
         let summary = Summary {
-            totals: all.totals(counted_seconds),
+            totals,
             workloads,
             duration_s: end.as_secs_f64(),
             peak_threads: ledger.peak_threads,
@@ -138,12 +160,13 @@ impl<'a> Recorder<'a> {
             threads_started: ledger.threads_started,
             cpu_percent: self.cpu_percent(cpu_time, end),
             deadlocked: deadlock.is_some(),
+            pools: Vec::new(),
         };
         let mut tasks = self.tasks.unwrap_or_default();
         tasks.sort_by_key(|task| task.arrived);
-        let Ledger { decisions, climb, longest_lines, .. } = ledger;
-        let timeline = self.timeline;
-        Run { seed, summary, timeline, decisions, deadlock, climb, longest_lines, tasks }
+        let Ledger { decisions, climb, .. } = ledger;
+        let (timeline, pools, longest_lines) = (self.timeline, Vec::new(), Vec::new());
+        Run { seed, summary, timeline, decisions, pools, deadlock, climb, longest_lines, tasks }
     }
 
     fn tally(&mut self, workload: usize, arrived: Time) -> Option<&mut Tally> {
@@ -151,7 +174,7 @@ impl<'a> Recorder<'a> {
     }
 
     fn cpu_percent(&self, cpu_time: Time, span: Time) -> f64 {
-        let available = span.as_secs_f64() * f64::from(self.scenario.machine.cores);
+        let available = span.as_secs_f64() * f64::from(self.cores);
         ratio(100.0 * cpu_time.as_secs_f64(), available).unwrap_or(0.0)
     }
 }

@@ -1,7 +1,5 @@
 //! Everything that one run leaves behind.
 
-use std::collections::BTreeMap;
-
 use serde::Serialize;
 
 use super::{ClimbStep, Decision, Sample, Summary, TaskRecord};
@@ -14,13 +12,16 @@ pub struct Run {
     pub seed: u64,
     /// Its totals.
     pub summary: Summary,
-    /// The pool's state at each sample interval.
+    /// The main pool's state at each sample interval.
     pub timeline: Vec<Sample>,
-    /// When and why the pool changed size.
+    /// When and why the main pool changed size.
     pub decisions: Vec<Decision>,
+    /// The run as each of the further pools saw it, by name. See [`Summary::pools`].
+    pub pools: Vec<(String, Run)>,
     pub(crate) deadlock: Option<Deadlock>,
     pub(crate) climb: Vec<ClimbStep>,
-    pub(crate) longest_lines: BTreeMap<usize, usize>,
+    /// The most jobs that waited for each resource.
+    pub(crate) longest_lines: Vec<usize>,
     /// Empty unless asked for.
     pub(crate) tasks: Vec<TaskRecord>,
 }

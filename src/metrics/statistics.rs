@@ -1,6 +1,6 @@
 //! Statistics over replications.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 use statrs::statistics::Statistics;
 
@@ -42,6 +42,60 @@ impl Estimate {
             low: margin.map(|m| mean - m),
             high: margin.map(|m| mean + m),
         })
+    }
+}
+
+/// One quantity over several runs.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "[Unbounded; 3]", into = "[Unbounded; 3]")]
+#[non_exhaustive]
+pub struct Spread {
+    /// The median.
+    pub median: f64,
+    /// The 5th percentile.
+    pub low: f64,
+    /// The 95th percentile.
+    pub high: f64,
+}
+
+impl Spread {
+    /// `None` if there are no values.
+    pub(crate) fn of(values: impl IntoIterator<Item = f64>) -> Option<Self> {
+        let mut values: Vec<f64> = values.into_iter().collect();
+        values.sort_by(f64::total_cmp);
+        let at = |share| quantile(&values, share);
+        (!values.is_empty()).then(|| Self { median: at(0.5), low: at(0.05), high: at(0.95) })
+    }
+}
+
+impl From<[Unbounded; 3]> for Spread {
+    fn from([median, low, high]: [Unbounded; 3]) -> Self {
+        Self { median: median.0, low: low.0, high: high.0 }
+    }
+}
+
+impl From<Spread> for [Unbounded; 3] {
+    fn from(spread: Spread) -> Self {
+        [spread.median, spread.low, spread.high].map(Unbounded)
+    }
+}
+
+/// A number that may be infinite. JSON has no such number, so there it is the text `"inf"`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "serde_json::Value", into = "serde_json::Value")]
+pub struct Unbounded(pub f64);
+
+impl From<Unbounded> for serde_json::Value {
+    fn from(Unbounded(number): Unbounded) -> Self {
+        if number.is_finite() { number.into() } else { number.to_string().into() }
+    }
+}
+
+impl TryFrom<serde_json::Value> for Unbounded {
+    type Error = &'static str;
+
+    fn try_from(json: serde_json::Value) -> Result<Self, Self::Error> {
+        json.as_f64().or_else(|| json.as_str()?.parse().ok()).map(Self).ok_or("not a number")
     }
 }
 

@@ -1,20 +1,25 @@
-//! The totals of a run, and the names under which they are reported.
-
-use crate::error::suggest;
-use crate::{Error, Result};
+//! The totals of a run.
 
 /// How a task ended, as its caller sees it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Outcome {
+    /// It succeeded while its caller still waited.
     Completed,
+    /// A pool, its queue or a limiter refused it.
     Rejected,
+    /// It ended in an error.
     Failed,
+    /// Its caller gave up.
     TimedOut,
+    /// It was cut off.
     Cancelled,
+    /// The run ended first.
     Unfinished,
 }
 
 impl Outcome {
+    /// The name in `tasks.csv`.
     pub fn name(self) -> &'static str {
         ["completed", "rejected", "failed", "timed_out", "cancelled", "unfinished"][self as usize]
     }
@@ -61,6 +66,12 @@ pub struct Totals {
     pub(crate) all: Option<AllTasks>,
 }
 
+impl Totals {
+    pub(crate) fn incomplete_percent(&self) -> f64 {
+        100.0 * (self.submitted - self.completed) as f64 / self.submitted.max(1) as f64
+    }
+}
+
 /// Latency over all tasks, which a pool cannot improve by dropping its slow ones: a lost task counts
 /// as infinitely slow, and an unfinished one at its age when the run ended.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -88,7 +99,7 @@ impl AllTasks {
     }
 }
 
-/// The totals of one run.
+/// The totals of one run. Its tasks are those of all pools, and its threads those of the main one.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Summary {
@@ -110,121 +121,7 @@ pub struct Summary {
     pub cpu_percent: f64,
     /// Whether some tasks could never have finished.
     pub deadlocked: bool,
-}
-
-/// One number of a [`Summary`], under its name in `summary.json`.
-#[derive(Clone, Copy, Debug)]
-pub struct Metric {
-    pub name: &'static str,
-    source: Source,
-}
-
-#[derive(Clone, Copy, Debug)]
-enum Source {
-    Tasks(fn(&Totals) -> Option<f64>),
-    Pool(fn(&Summary) -> f64),
-}
-
-impl Metric {
-    pub const ALL: [Self; 22] = [
-        Self::tasks("submitted", |totals| Some(totals.submitted as f64)),
-        Self::tasks("completed", |totals| Some(totals.completed as f64)),
-        Self::tasks("rejected", |totals| Some(totals.rejected as f64)),
-        Self::tasks("failed", |totals| Some(totals.failed as f64)),
-        Self::tasks("timed_out", |totals| Some(totals.timed_out as f64)),
-        Self::tasks("cancelled", |totals| Some(totals.cancelled as f64)),
-        Self::tasks("unfinished", |totals| Some(totals.unfinished as f64)),
-        Self::tasks("retries", |totals| Some(totals.retries as f64)),
-        Self::tasks("goodput_per_s", |totals| Some(totals.goodput_per_s)),
-        Self::tasks("last_finish_s", |totals| totals.last_finish_s),
-        Self::tasks("latency_mean_s", |totals| totals.latency_mean_s),
-        Self::tasks("latency_p50_s", |totals| totals.latency_p50_s),
-        Self::tasks("latency_p95_s", |totals| totals.latency_p95_s),
-        Self::tasks("latency_p99_s", |totals| totals.latency_p99_s),
-        Self::tasks("latency_max_s", |totals| totals.latency_max_s),
-        Self::tasks("queue_wait_mean_s", |totals| totals.queue_wait_mean_s),
-        Self::pool("peak_threads", |summary| summary.peak_threads.into()),
-        Self::pool("mean_threads", |summary| summary.mean_threads),
-        Self::pool("thread_seconds", |summary| summary.thread_seconds),
-        Self::pool("threads_started", |summary| summary.threads_started as f64),
-        Self::pool("cpu_percent", |summary| summary.cpu_percent),
-        Self::pool("duration_s", |summary| summary.duration_s),
-    ];
-
-    /// What experiments report besides [`Metric::ALL`]. See [`AllTasks`].
-    const OVER_ALL_TASKS: [Self; 6] = [
-        Self::tasks("all_latency_mean_s", |totals| Some(totals.all?.mean_s)),
-        Self::tasks("all_latency_p50_s", |totals| Some(totals.all?.p50_s)),
-        Self::tasks("all_latency_p95_s", |totals| Some(totals.all?.p95_s)),
-        Self::tasks("all_latency_p99_s", |totals| Some(totals.all?.p99_s)),
-        Self::tasks("all_latency_max_s", |totals| Some(totals.all?.max_s)),
-        Self::tasks("incomplete_percent", |totals| {
-            let incomplete = totals.submitted - totals.completed;
-            Some(100.0 * incomplete as f64 / totals.submitted.max(1) as f64)
-        }),
-    ];
-
-    /// [`Metric::ALL`], then the metrics over all tasks.
-    pub fn every() -> impl Iterator<Item = Self> {
-        Self::ALL.into_iter().chain(Self::OVER_ALL_TASKS)
-    }
-
-    /// The metric with a name that is written in this crate.
-    pub fn known(name: &'static str) -> Self {
-        Self::named(name).expect("the name is a metric's")
-    }
-
-    /// For a latency of completed tasks, the same over all tasks.
-    pub fn over_all_tasks(self) -> Self {
-        let twin = |metric: &Self| metric.name.strip_prefix("all_") == Some(self.name);
-        Self::OVER_ALL_TASKS.into_iter().find(twin).unwrap_or(self)
-    }
-
-    const fn tasks(name: &'static str, get: fn(&Totals) -> Option<f64>) -> Self {
-        Self { name, source: Source::Tasks(get) }
-    }
-
-    const fn pool(name: &'static str, get: fn(&Summary) -> f64) -> Self {
-        Self { name, source: Source::Pool(get) }
-    }
-
-    /// The metric with this name. It may go without its unit, `_s` or `_per_s`.
-    pub fn named(name: &str) -> Result<Self> {
-        let matches =
-            |metric: &Self| matches!(metric.name.strip_prefix(name), Some("" | "_s" | "_per_s"));
-        Self::every().find(matches).ok_or_else(|| {
-            let names: Vec<&str> = Self::every().map(|metric| metric.name).collect();
-            Error::input(format!("unknown metric `{name}`"), suggest(name, &names))
-        })
-    }
-
-    /// The name as people read it, without the unit of a time.
-    pub fn label(&self) -> String {
-        let name = if self.is_time() { &self.name[..self.name.len() - 2] } else { self.name };
-        name.replace("_per_s", " a second").replace('_', " ")
-    }
-
-    /// Whether it is a length of time, in seconds.
-    pub fn is_time(&self) -> bool {
-        self.name.ends_with("_s") && !self.name.ends_with("_per_s")
-    }
-
-    /// Whether each workload has its own.
-    pub fn is_per_workload(&self) -> bool {
-        matches!(self.source, Source::Tasks(_))
-    }
-
-    pub fn of(&self, summary: &Summary) -> Option<f64> {
-        match self.source {
-            Source::Tasks(get) => get(&summary.totals),
-            Source::Pool(get) => Some(get(summary)),
-        }
-    }
-
-    pub fn of_workload(&self, totals: &Totals) -> Option<f64> {
-        match self.source {
-            Source::Tasks(get) => get(totals),
-            Source::Pool(_) => None,
-        }
-    }
+    /// Each of the further pools, by name. Its tasks are all that came to it from outside: the tasks
+    /// of its workloads, calls, and children that were forked onto it.
+    pub pools: Vec<(String, Summary)>,
 }

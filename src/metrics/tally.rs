@@ -2,6 +2,7 @@
 
 use hdrhistogram::Histogram;
 
+use super::buckets::Buckets;
 use super::summary::AllTasks;
 use super::{Outcome, Totals};
 use crate::Time;
@@ -20,7 +21,7 @@ pub struct Tally {
     pub started: u64,
     pub wait_sum: u128,
     outcomes: [u64; 6],
-    latencies: Histogram<u32>,
+    latencies: Buckets,
     latency_sum: u128,
     shortest: Time,
     longest: Time,
@@ -28,14 +29,13 @@ pub struct Tally {
     /// The workload has a `failure_rate`, so an error is an answer and not the pool's doing.
     fails_by_design: bool,
     /// How long such failures took.
-    errors: Histogram<u32>,
+    errors: Buckets,
     /// How long the unfinished tasks had waited when the run ended.
-    ages: Histogram<u32>,
+    ages: Buckets,
 }
 
 impl Tally {
     pub fn new(counted_from: Time, fails_by_design: bool) -> Self {
-        let histogram = || Histogram::new(3).expect("three digits is a valid precision");
         Self {
             counted_from,
             submitted: 0,
@@ -43,22 +43,22 @@ impl Tally {
             started: 0,
             wait_sum: 0,
             outcomes: [0; 6],
-            latencies: histogram(),
+            latencies: Buckets::default(),
             latency_sum: 0,
             shortest: Time::NEVER,
             longest: Time::ZERO,
             last_finish: Time::ZERO,
             fails_by_design,
-            errors: histogram(),
-            ages: histogram(),
+            errors: Buckets::default(),
+            ages: Buckets::default(),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, outcome: Outcome, latency: Time, now: Time) {
         self.outcomes[outcome as usize] += 1;
         if outcome == Outcome::Completed {
-            self.latencies.record(latency.as_nanos()).expect("the histogram grows as needed");
+            self.latencies.add(latency.as_nanos());
             self.latency_sum += u128::from(latency.as_nanos());
             self.shortest = self.shortest.min(latency);
             self.longest = self.longest.max(latency);
@@ -70,12 +70,17 @@ impl Tally {
 
     #[cold]
     fn add_incomplete(&mut self, outcome: Outcome, latency: Time) {
-        let histogram = match outcome {
+        let buckets = match outcome {
             Outcome::Unfinished => &mut self.ages,
             Outcome::Failed if self.fails_by_design => &mut self.errors,
             _ => return,
         };
-        histogram.record(latency.as_nanos()).expect("the histogram grows as needed");
+        buckets.add(latency.as_nanos());
+    }
+
+    /// The tasks that have no outcome yet.
+    pub fn open(&self) -> u64 {
+        self.submitted - self.outcomes.iter().sum::<u64>()
     }
 
     pub fn merge(&mut self, other: &Self) {
@@ -84,9 +89,9 @@ impl Tally {
         self.started += other.started;
         self.wait_sum += other.wait_sum;
         self.outcomes = std::array::from_fn(|index| self.outcomes[index] + other.outcomes[index]);
-        self.latencies.add(&other.latencies).expect("the histogram grows as needed");
-        self.errors.add(&other.errors).expect("the histogram grows as needed");
-        self.ages.add(&other.ages).expect("the histogram grows as needed");
+        self.latencies.merge(&other.latencies);
+        self.errors.merge(&other.errors);
+        self.ages.merge(&other.ages);
         self.latency_sum += other.latency_sum;
         self.shortest = self.shortest.min(other.shortest);
         self.longest = self.longest.max(other.longest);
@@ -97,9 +102,10 @@ impl Tally {
         let [completed, rejected, failed, timed_out, cancelled, unfinished] = self.outcomes;
         let if_any = |time: Time| (completed > 0).then(|| time.as_secs_f64());
         let mean = |sum: u128, count: u64| (count > 0).then(|| sum as f64 / count as f64 / 1e9);
+        let latencies = self.latencies.histogram();
         let percentile = |quantile| {
-            let bucket = self.latencies.value_at_quantile(quantile);
-            let middle = Time::from_nanos(self.latencies.median_equivalent(bucket));
+            let bucket = latencies.value_at_quantile(quantile);
+            let middle = Time::from_nanos(latencies.median_equivalent(bucket));
             if_any(middle.max(self.shortest).min(self.longest))
         };
         let mut totals = Totals {
@@ -124,13 +130,14 @@ impl Tally {
         totals.all = if completed == self.outcomes.iter().sum::<u64>() {
             AllTasks::all_completed(&totals)
         } else {
-            Some(self.all_tasks())
+            Some(self.all_tasks(&latencies))
         };
         totals
     }
 
-    fn all_tasks(&self) -> AllTasks {
-        let known = self.latencies.clone() + &self.errors + &self.ages;
+    fn all_tasks(&self, latencies: &Histogram<u32>) -> AllTasks {
+        let ages = self.ages.histogram();
+        let known = latencies.clone() + self.errors.histogram() + &ages;
         let tasks = self.outcomes.iter().sum::<u64>() as f64;
         let share = |count: u64| count as f64 / tasks;
         let percentile = |quantile: f64| {
@@ -142,8 +149,8 @@ impl Tally {
             known.median_equivalent(bucket) as f64 / 1e9
         };
         let older_than = |quantile| {
-            let nanos = self.latencies.value_at_quantile(quantile);
-            share(self.ages.len() - self.ages.count_between(0, nanos))
+            let nanos = latencies.value_at_quantile(quantile);
+            share(ages.len() - ages.count_between(0, nanos))
         };
         let lost_many = 1.0 - share(known.len()) > NEGLIGIBLE;
         AllTasks {

@@ -1,24 +1,55 @@
 //! A pool of constant size, all started at once: the server of queueing theory.
 
-use super::{Field, Policy, Pool, QueueOrder, Rules, Settings, Setup};
-use crate::error::suggest;
-use crate::scenario::{Activity, Scenario};
-use crate::{Result, limits};
+use super::{
+    Description, Field, Key, Knob, Policy, Pool, PoolConfig, QueueOrder, Rules, Settings, Setup,
+};
+use crate::diagnostic::{Result, suggest};
+use crate::limits;
+use crate::scenario::key::Kind;
+use crate::scenario::{Activity, Step, Workload};
 
 #[derive(Clone)]
 pub struct Fixed {
     threads: u32,
 }
 
-impl Fixed {
-    pub fn new(settings: &mut Settings<'_>, setup: &mut Setup<'_>) -> Result<Self> {
+const RULES: [&str; 4] = ["cores", "cores+1", "2*cores+1", "cores*(1+wait/compute)"];
+const RULES_AS_TYPED: &str =
+    r"^ *(cores *(\+ *1|[*x×] *\( *1 *\+ *wait */ *compute *\))?|2 *[*x×] *cores *\+ *1) *$";
+const SIZE: Kind =
+    Kind::Either(&[Kind::Whole(1, limits::THREADS as i128), Kind::Pattern(RULES_AS_TYPED)]);
+const KEYS: &[Key] = &[Key::new("threads", SIZE, "The size: a number, or a rule such as cores+1")];
+
+impl PoolConfig for Fixed {
+    fn keys() -> &'static [Key] {
+        KEYS
+    }
+
+    fn read(settings: &mut Settings<'_>, setup: &mut Setup<'_>) -> Result<Self> {
         let field = settings.or("threads", setup.cores());
         let threads = if field.is_text() {
-            textbook_size(&field, setup.scenario)?
+            textbook_size(&field, setup)?
         } else {
-            field.integer(1..=limits::THREADS)?
+            field.whole_within(1..=limits::THREADS)?
         };
         Ok(Self { threads })
+    }
+
+    fn build(&self) -> Box<dyn Policy> {
+        Box::new(self.clone())
+    }
+
+    fn describe(&self) -> Description {
+        Description::sized("threads", self.threads)
+    }
+
+    fn knob(&self) -> Option<Knob> {
+        Some(Knob::new("threads", self.threads))
+    }
+
+    fn lines_to_paste(&self, key: &str) -> Vec<(&'static str, String)> {
+        let line = format!("Executors.newFixedThreadPool({})", self.threads);
+        if key == "threads" { vec![("Java", line)] } else { Vec::new() }
     }
 }
 
@@ -36,27 +67,36 @@ impl Policy for Fixed {
     }
 }
 
-fn textbook_size(field: &Field<'_>, scenario: &Scenario) -> Result<u32> {
-    const RULES: [&str; 4] = ["cores", "cores+1", "2*cores+1", "cores*(1+wait/compute)"];
-    let rule = field.text()?.replace(' ', "").replace(['x', '×'], "*");
-    let cores = scenario.machine.cores;
+fn textbook_size(field: &Field<'_>, setup: &Setup<'_>) -> Result<u32> {
+    let rule = field.as_text()?.replace(' ', "").replace(['x', '×'], "*");
+    let (scenario, cores) = (setup.scenario, setup.cores());
     match RULES.iter().position(|known| *known == rule) {
         Some(0) => Ok(cores),
         Some(1) => Ok(cores + 1),
         Some(2) => Ok(2 * cores + 1),
+        // The pool is read again once the logs have told how much work there is.
+        Some(_) if !scenario.is_resolved() => Ok(cores),
         Some(_) => {
-            let total = |activity| -> f64 {
-                let tasks = scenario.foreground();
-                tasks.map(|w| scenario.expected_tasks(w) * w.seconds_in(activity)).sum()
+            let total = |seconds: &dyn Fn(&Workload) -> f64| -> f64 {
+                scenario.foreground().map(|w| scenario.expected_tasks(w) * seconds(w)).sum()
             };
-            let wait = total(Activity::Block) + total(Activity::SyncWait);
-            let threads = (f64::from(cores) * (1.0 + wait / total(Activity::Cpu))).round();
+            let spent = |activity| total(&|w| w.seconds_on(activity, |pool| pool == setup.pool));
+            let in_calls = total(&|w| {
+                w.sum(|step, pool| match step {
+                    Step::Call { wait, steps, .. } if pool == setup.pool && wait.keeps_thread() => {
+                        w.seconds_of(steps)
+                    }
+                    _ => 0.0,
+                })
+            });
+            let wait = spent(Activity::Block) + spent(Activity::SyncWait) + in_calls;
+            let threads = (f64::from(cores) * (1.0 + wait / spent(Activity::Cpu))).round();
             if threads <= f64::from(limits::THREADS) {
                 return Ok(threads as u32);
             }
             let cause = "this rule divides by the compute time, and the tasks have next to none";
-            Err(field.error(cause, "add a `cpu` step, or give a number of threads"))
+            Err(field.refuse(cause, "add a `cpu` step, or give a number of threads"))
         }
-        None => Err(field.error("is neither a number nor a known rule", suggest(&rule, &RULES))),
+        None => Err(field.refuse("is neither a number nor a known rule", suggest(&rule, &RULES))),
     }
 }

@@ -1,8 +1,12 @@
 //! Java's common `ForkJoinPool`: blind to ordinary blocking, and for the waits that it is told of,
 //! content to keep one worker runnable.
 
-use super::{Next, Policy, Pool, QueueOrder, Reason, Rules, Settings, Setup};
-use crate::{Result, Time};
+use super::config::IDLE_TIMEOUT;
+use super::{
+    Harness, Key, Knob, Next, Policy, Pool, PoolConfig, QueueOrder, Reason, Rules, Settings, Setup,
+};
+use crate::Time;
+use crate::diagnostic::Result;
 
 #[derive(Clone)]
 pub struct ForkJoin {
@@ -14,19 +18,56 @@ pub struct ForkJoin {
     timer_set: bool,
 }
 
-impl ForkJoin {
-    pub fn new(settings: &mut Settings<'_>, setup: &mut Setup<'_>) -> Result<Self> {
-        const MOST: u32 = 32767;
-        let parallelism = settings.or("parallelism", setup.cores().max(2) - 1).integer(1..=MOST)?;
+/// The pool keeps its thread counts in 16 bits.
+const MOST_THREADS: u32 = 32767;
+const KEYS: &[Key] = &[
+    Key::whole("parallelism", 1..=MOST_THREADS, "The target number of active threads"),
+    Key::whole("max_spares", 0..=MOST_THREADS, "Extra threads for blocked ones").or("256"),
+    IDLE_TIMEOUT.or("60s"),
+];
+
+impl PoolConfig for ForkJoin {
+    fn keys() -> &'static [Key] {
+        KEYS
+    }
+
+    fn read(settings: &mut Settings<'_>, setup: &mut Setup<'_>) -> Result<Self> {
+        let parallelism = settings.read_or("parallelism", setup.cores().max(2) - 1)?;
         Ok(Self {
             parallelism,
-            max_threads: parallelism + settings.or("max_spares", 256).integer(0..=MOST)?,
-            keep_alive: settings.or("idle_timeout", "60s").duration()?,
+            max_threads: parallelism + settings.read::<u32>("max_spares")?,
+            keep_alive: settings.read("idle_timeout")?,
             quiet_since: Time::ZERO,
             timer_set: false,
         })
     }
 
+    fn build(&self) -> Box<dyn Policy> {
+        Box::new(self.clone())
+    }
+
+    fn knob(&self) -> Option<Knob> {
+        Some(Knob::new("parallelism", self.parallelism))
+    }
+
+    fn lines_to_paste(&self, key: &str) -> Vec<(&'static str, String)> {
+        let property = "java.util.concurrent.ForkJoinPool.common.parallelism";
+        let line = format!("-D{property}={}", self.parallelism);
+        if key == "parallelism" { vec![("JVM option", line)] } else { Vec::new() }
+    }
+
+    fn harness(&self) -> Option<Harness<'_>> {
+        let properties = vec![
+            ("policy", "forkjoin".to_owned()),
+            ("parallelism", self.parallelism.to_string()),
+            ("max_spares", (self.max_threads - self.parallelism).to_string()),
+            ("idle_timeout", self.keep_alive.as_nanos().to_string()),
+        ];
+        Some(Harness::Jvm { properties, min_threads: self.parallelism, grows_by: Reason::Blocking })
+    }
+}
+
+impl ForkJoin {
     /// Whether the pool does without a new thread when one of `runnable` workers blocks.
     fn gets_by(&self, pool: &Pool, runnable: u32) -> bool {
         runnable > 1 && pool.threads() >= self.parallelism

@@ -1,34 +1,35 @@
 //! Pool policies: the rules by which a pool grows, shrinks and refuses work.
 //!
-//! A [`Policy`] is a state machine without I/O. A driver calls its hooks with a [`Pool`], through
+//! A [`Policy`] is a state machine without I/O. An executor calls its hooks with a [`Pool`], through
 //! which it reads what a real pool could measure and gives its orders. It never sees a task's
 //! future, and it owns no clock, thread or random generator, so the simulator and the OS-thread
 //! pool run the very same code.
 
 mod adaptive;
+mod config;
 pub(crate) mod dotnet;
 mod fixed;
 mod forkjoin;
-mod idle;
 mod java;
+mod policies;
 mod pool;
-mod queues;
-mod registry;
 mod rules;
 mod seda;
 mod thread_per_task;
 mod tokio;
 mod tomcat;
+mod undeclared;
 
+pub(crate) use config::Harness;
+pub use config::{Description, Knob, PoolConfig};
+pub use policies::Policies;
+pub(crate) use pool::Order;
 pub use pool::Pool;
-pub(crate) use pool::{Order, WorkerId};
-pub(crate) use queues::Item;
-pub(crate) use registry::Blueprint;
-pub use registry::{Policies, Setup};
 pub use rules::{QueueOrder, Rules, WakeOrder};
 
 pub use crate::metrics::Reason;
-pub use crate::scenario::{Field, Settings};
+pub use crate::registry::Setup;
+pub use crate::scenario::{Field, Key, Settings};
 
 /// The rules of one pool. Each run starts from a clone of the value that was registered.
 ///
@@ -49,6 +50,9 @@ pub trait Policy: Send + Sync {
 
     /// An item has entered a queue. No worker stirs unless the policy wakes or spawns one.
     fn on_queued(&mut self, pool: &mut Pool);
+
+    /// A task that was queued will never be taken: the scenario's `[queue]` has dropped it.
+    fn on_dropped(&mut self, pool: &mut Pool) {}
 
     /// A worker has started or woken, with no item in hand.
     fn on_worker_ready(&mut self, pool: &mut Pool) -> Next {

@@ -1,4 +1,4 @@
-//! The fixed traits of a pool, which the driver carries out for it.
+//! The fixed traits of a pool, which the executor carries out for it.
 
 use crate::Time;
 
@@ -18,6 +18,9 @@ pub struct Rules {
     pub producer_starts_threads: bool,
     /// Whether queued items are ever dropped for newer ones, which can undo a deadlock.
     pub replaces_queued: bool,
+    /// Whether a worker that tells the pool of a wait first moves its own items ahead of the
+    /// global queue.
+    pub hands_over_when_blocked: bool,
 }
 
 impl Rules {
@@ -30,6 +33,7 @@ impl Rules {
             queue_order: QueueOrder::Fifo,
             producer_starts_threads: false,
             replaces_queued: false,
+            hands_over_when_blocked: false,
         }
     }
 }

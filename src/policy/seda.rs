@@ -1,9 +1,10 @@
 //! A plain queue-length controller, after SEDA (Welsh, Culler and Brewer, 2001): look at the queue
 //! now and then, and add one thread if it is long.
 
-use super::registry::{THREAD_COUNTS, check_min_max};
-use super::{Policy, Pool, Reason, Rules, Settings, Setup};
-use crate::{Result, Time, limits};
+use super::config::{IDLE_TIMEOUT, MAX_THREADS, check_min_max};
+use super::{Description, Key, Knob, Policy, Pool, PoolConfig, Reason, Rules, Settings, Setup};
+use crate::diagnostic::Result;
+use crate::{Time, limits};
 
 #[derive(Clone)]
 pub struct Seda {
@@ -14,31 +15,53 @@ pub struct Seda {
     watching: bool,
 }
 
-impl Seda {
-    pub fn new(settings: &mut Settings<'_>, setup: &mut Setup<'_>) -> Result<Self> {
-        let max_threads = settings.or("max_threads", 32767).integer(THREAD_COUNTS)?;
-        let min_threads = settings
-            .or("min_threads", setup.cores().min(max_threads))
-            .integer(1..=limits::THREADS)?;
+const KEYS: &[Key] = &[
+    Key::whole("min_threads", 1..=limits::THREADS, "Threads that start without delay"),
+    MAX_THREADS.or("32767"),
+    IDLE_TIMEOUT.or("5s"),
+    Key::duration("interval", "How often the queue is looked at").or("100ms"),
+    Key::whole("queue_threshold", 0..=limits::LIVE_TASKS, "A longer queue adds a thread").or("0"),
+];
+
+impl PoolConfig for Seda {
+    fn keys() -> &'static [Key] {
+        KEYS
+    }
+
+    fn read(settings: &mut Settings<'_>, setup: &mut Setup<'_>) -> Result<Self> {
+        let max_threads = settings.read("max_threads")?;
+        let min_threads = settings.read_or("min_threads", setup.cores().min(max_threads))?;
         check_min_max(settings, min_threads, max_threads)?;
-        let interval = settings.or("interval", "100ms").duration()?;
+        let interval = settings.read("interval")?;
         if interval < Time::from_millis(1) {
-            return Err(settings.error("interval", "is too short", "use 1ms or more"));
+            return Err(settings.refuse("interval", "is too short", "use 1ms or more"));
         }
         Ok(Self {
             rules: Rules {
-                idle_timeout: settings.or("idle_timeout", "5s").duration()?,
+                idle_timeout: settings.read("idle_timeout")?,
                 ..Rules::new(max_threads)
             },
             min_threads,
-            threshold: settings
-                .or("queue_threshold", 0)
-                .integer(0..=limits::LIVE_TASKS as usize)?,
+            threshold: settings.read("queue_threshold")?,
             interval,
             watching: false,
         })
     }
 
+    fn build(&self) -> Box<dyn Policy> {
+        Box::new(self.clone())
+    }
+
+    fn describe(&self) -> Description {
+        Description::sized("min_threads", self.min_threads)
+    }
+
+    fn knob(&self) -> Option<Knob> {
+        Some(Knob::new("min_threads", self.min_threads).up_to(self.rules.max_threads))
+    }
+}
+
+impl Seda {
     fn watch_if_long(&mut self, pool: &mut Pool) {
         if !self.watching && pool.pending() > self.threshold {
             self.watching = true;

@@ -1,15 +1,23 @@
 //! No pool at all: every item gets a new thread, which ends with it.
 
-use super::registry::UNLIMITED;
-use super::{Admission, Next, Policy, Pool, Reason, Rules, Settings, Setup};
-use crate::Result;
+use super::config::UNLIMITED;
+use super::{Admission, Key, Next, Policy, Pool, PoolConfig, Reason, Rules, Settings, Setup};
+use crate::diagnostic::Result;
 
 #[derive(Clone)]
 pub struct ThreadPerTask;
 
-impl ThreadPerTask {
-    pub fn new(_: &mut Settings<'_>, _: &mut Setup<'_>) -> Result<Self> {
+impl PoolConfig for ThreadPerTask {
+    fn keys() -> &'static [Key] {
+        &[]
+    }
+
+    fn read(_: &mut Settings<'_>, _: &mut Setup<'_>) -> Result<Self> {
         Ok(Self)
+    }
+
+    fn build(&self) -> Box<dyn Policy> {
+        Box::new(self.clone())
     }
 }
 

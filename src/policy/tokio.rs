@@ -1,21 +1,39 @@
 //! Tokio's blocking pool (`spawn_blocking`): a thread whenever none is idle, up to a cap.
 
-use super::registry::THREAD_COUNTS;
-use super::{Policy, Pool, Reason, Rules, Settings, Setup, WakeOrder};
-use crate::Result;
+use super::config::{IDLE_TIMEOUT, MAX_THREADS};
+use super::{Key, Knob, Policy, Pool, PoolConfig, Reason, Rules, Settings, Setup, WakeOrder};
+use crate::diagnostic::Result;
 
 #[derive(Clone)]
 pub struct Tokio {
     rules: Rules,
 }
 
-impl Tokio {
-    pub fn new(settings: &mut Settings<'_>, _: &mut Setup<'_>) -> Result<Self> {
-        let max_threads = settings.or("max_threads", 512).integer(THREAD_COUNTS)?;
-        let idle_timeout = settings.or("idle_timeout", "10s").duration()?;
-        Ok(Self {
-            rules: Rules { idle_timeout, wake_order: WakeOrder::Oldest, ..Rules::new(max_threads) },
-        })
+const KEYS: &[Key] = &[MAX_THREADS.or("512"), IDLE_TIMEOUT.or("10s")];
+
+impl PoolConfig for Tokio {
+    fn keys() -> &'static [Key] {
+        KEYS
+    }
+
+    fn read(settings: &mut Settings<'_>, _: &mut Setup<'_>) -> Result<Self> {
+        let rules = Rules::new(settings.read("max_threads")?);
+        let idle_timeout = settings.read("idle_timeout")?;
+        Ok(Self { rules: Rules { idle_timeout, wake_order: WakeOrder::Oldest, ..rules } })
+    }
+
+    fn build(&self) -> Box<dyn Policy> {
+        Box::new(self.clone())
+    }
+
+    fn knob(&self) -> Option<Knob> {
+        Some(Knob::new("max_threads", self.rules.max_threads))
+    }
+
+    fn lines_to_paste(&self, key: &str) -> Vec<(&'static str, String)> {
+        let line =
+            format!("Builder::new_multi_thread().max_blocking_threads({})", self.rules.max_threads);
+        if key == "max_threads" { vec![("Rust", line)] } else { Vec::new() }
     }
 }
 

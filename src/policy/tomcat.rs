@@ -1,8 +1,12 @@
 //! Tomcat's executor: Java's pool with a queue that declines tasks until the pool is full grown.
 
-use super::registry::{THREAD_COUNTS, UNLIMITED, check_min_max};
-use super::{Admission, Next, Policy, Pool, Reason, Rules, Settings, Setup, WakeOrder};
-use crate::{Result, limits};
+use super::config::{IDLE_TIMEOUT, MAX_THREADS, UNLIMITED, check_min_max};
+use super::{
+    Admission, Description, Key, Knob, Next, Policy, Pool, PoolConfig, Reason, Rules, Settings,
+    Setup, WakeOrder,
+};
+use crate::diagnostic::Result;
+use crate::limits;
 
 #[derive(Clone)]
 pub struct Tomcat {
@@ -13,21 +17,57 @@ pub struct Tomcat {
     in_flight: u64,
 }
 
-impl Tomcat {
-    pub fn new(settings: &mut Settings<'_>, _: &mut Setup<'_>) -> Result<Self> {
-        let max_threads = settings.or("max_threads", 200).integer(THREAD_COUNTS)?;
-        let min_threads =
-            settings.or("min_threads", max_threads.min(10)).integer(0..=limits::THREADS)?;
+const KEYS: &[Key] = &[
+    Key::whole("min_threads", 0..=limits::THREADS, "Threads that start with the pool, and stay"),
+    MAX_THREADS.or("200"),
+    IDLE_TIMEOUT.or("60s"),
+    Key::whole("queue_capacity", 1..=UNLIMITED, "The most tasks that wait").or("2147483647"),
+];
+
+impl PoolConfig for Tomcat {
+    fn keys() -> &'static [Key] {
+        KEYS
+    }
+
+    fn read(settings: &mut Settings<'_>, _: &mut Setup<'_>) -> Result<Self> {
+        let max_threads: u32 = settings.read("max_threads")?;
+        let min_threads = settings.read_or("min_threads", max_threads.min(10))?;
         check_min_max(settings, min_threads, max_threads)?;
         let rules = Rules {
-            idle_timeout: settings.or("idle_timeout", "60s").duration()?,
+            idle_timeout: settings.read("idle_timeout")?,
             wake_order: WakeOrder::Oldest,
             producer_starts_threads: true,
             ..Rules::new(max_threads)
         };
-        let queue_capacity =
-            settings.or("queue_capacity", UNLIMITED).integer(1..=UNLIMITED as usize)?;
-        Ok(Self { rules, min_threads, queue_capacity, in_flight: 0 })
+        Ok(Self {
+            rules,
+            min_threads,
+            queue_capacity: settings.read("queue_capacity")?,
+            in_flight: 0,
+        })
+    }
+
+    fn build(&self) -> Box<dyn Policy> {
+        Box::new(self.clone())
+    }
+
+    fn describe(&self) -> Description {
+        Description::sized("min_threads", self.min_threads)
+    }
+
+    fn knob(&self) -> Option<Knob> {
+        Some(Knob::new("max_threads", self.rules.max_threads))
+    }
+
+    fn lines_to_paste(&self, key: &str) -> Vec<(&'static str, String)> {
+        let threads = self.rules.max_threads;
+        match key {
+            "max_threads" => vec![
+                ("server.xml", format!("maxThreads=\"{threads}\"")),
+                ("Spring Boot", format!("server.tomcat.threads.max={threads}")),
+            ],
+            _ => Vec::new(),
+        }
     }
 }
 
@@ -56,6 +96,10 @@ impl Policy for Tomcat {
 
     fn on_queued(&mut self, pool: &mut Pool) {
         pool.wake();
+    }
+
+    fn on_dropped(&mut self, _: &mut Pool) {
+        self.in_flight -= 1;
     }
 
     fn on_item_finished(&mut self, _: &mut Pool) -> Next {

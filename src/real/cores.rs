@@ -1,7 +1,7 @@
 //! The host's cores, against those of the scenario.
 
-use crate::Result;
-use crate::scenario::{Activity, Scenario};
+use crate::diagnostic::Result;
+use crate::scenario::{Activity, PoolId, Scenario};
 
 pub fn available() -> u32 {
     std::thread::available_parallelism().map_or(1, |count| count.get() as u32)
@@ -13,16 +13,34 @@ pub fn can_match(cores: u32) -> bool {
 }
 
 pub fn computes(scenario: &Scenario) -> bool {
-    scenario.workloads.iter().any(|workload| workload.seconds_in(Activity::Cpu) > 0.0)
+    wanted(scenario) > 0
+}
+
+/// The cores of all the machines on which something computes. The host's stand in for them all.
+pub fn wanted(scenario: &Scenario) -> u32 {
+    computing_machines(scenario).map(|owner| scenario.machine_of(owner).cores).sum()
+}
+
+fn computing_machines(scenario: &Scenario) -> impl Iterator<Item = PoolId> {
+    scenario.machine_owners().filter(|owner| {
+        let is_there = |pool| scenario.machine_owner(pool) == *owner;
+        scenario.workloads.iter().any(|workload| workload.seconds_on(Activity::Cpu, is_there) > 0.0)
+    })
 }
 
 /// A warning if `cpu` steps would have another number of cores than the scenario gives them.
 pub fn mismatch(scenario: &Scenario) -> Option<String> {
-    let (wanted, host) = (scenario.machine.cores, available());
-    (computes(scenario) && !can_match(wanted)).then(|| {
+    let (wanted, host) = (wanted(scenario), available());
+    let owners: Vec<PoolId> = computing_machines(scenario).collect();
+    if owners.len() > 1 {
+        let warning = "the scenario has `cpu` steps on several machines, but here they all share this host's cores, which may spoil the comparison.";
+        return Some(warning.to_owned());
+    }
+    let key = scenario.machine_key(*owners.first()?, "cores");
+    (!can_match(wanted)).then(|| {
         format!(
             "the scenario has `cpu` steps on {wanted} cores, but this host has {host}, which \
-             spoils the comparison. Use --set machine.cores={host}."
+             spoils the comparison. Use --set {key}={host}."
         )
     })
 }
@@ -39,7 +57,7 @@ pub fn confine(cores: u32) -> Result<()> {
         sched_setaffinity(None, &chosen)
     };
     sched_getaffinity(None).and_then(narrow).map_err(|error| {
-        crate::Error::Failed(format!("cannot keep the run on {cores} cores: {error}"))
+        crate::Diagnostic::failed(format!("cannot keep the run on {cores} cores: {error}"))
     })
 }
 

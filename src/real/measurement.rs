@@ -1,7 +1,7 @@
 //! What a real run leaves behind, and what it says about the host.
 
 use crate::metrics::Reason;
-use crate::{Decision, Error, Run, Time};
+use crate::{Decision, Diagnostic, Run, Time};
 
 pub struct Measurement {
     pub run: Run,
@@ -9,7 +9,7 @@ pub struct Measurement {
     pub runtime: String,
     pub lateness: Lateness,
     /// Why the run ended before its time, if it did.
-    pub cut_short: Option<Error>,
+    pub cut_short: Option<Diagnostic>,
 }
 
 /// How late the host's timers ran, in scenario time.

@@ -7,9 +7,10 @@ mod threads;
 
 use std::ops::ControlFlow;
 
+use crate::diagnostic::Result;
 use crate::policy::Policies;
-use crate::runtime::Keep;
-use crate::{Document, Error, Model, Result, Run, Time};
+use crate::world::Keep;
+use crate::{Diagnostic, Document, Model, Run, Time};
 use harness::Harness;
 pub use measurement::{Lateness, Measurement};
 
@@ -37,20 +38,23 @@ pub struct Options {
 pub type Watch<'a> = &'a dyn Fn(Time) -> ControlFlow<()>;
 
 /// A scenario that its backend has accepted.
-pub struct Trial {
+pub struct RealRun {
     model: Model,
     options: Options,
     /// Absent on OS threads.
     harness: Option<Harness>,
 }
 
-impl Trial {
+impl RealRun {
     /// Refuses whatever the backend cannot do, and builds its harness if it needs one.
     pub fn prepare(document: &Document, policies: &Policies, options: Options) -> Result<Self> {
         // Real threads take as long to start as they do, and the policy must not allow for more.
         let mut document = document.clone();
-        document.set("machine.thread_start", "0s")?;
-        let model = Model::new(&document, policies)?;
+        let scenario = Model::without_logs(&document, policies)?.scenario;
+        for pool in scenario.machine_owners() {
+            document.set_by("--set", &scenario.machine_key(pool, "thread_start"), "0s")?;
+        }
+        let model = Model::resolve(&document, policies)?;
         let harness = match options.backend {
             Backend::Threads => None,
             Backend::Dotnet => Some(harness::dotnet::prepare(&model, options)?),
@@ -66,14 +70,16 @@ impl Trial {
 
     /// Runs the scenario, of which `predicted` is a simulated run.
     pub fn run(self, predicted: &Run, watch: Watch<'_>) -> Result<Measurement> {
-        let (peak, cap) = (predicted.summary.peak_threads, self.options.thread_cap);
+        let further = predicted.summary.pools.iter().map(|(_, pool)| pool.peak_threads);
+        let (peak, cap) =
+            (predicted.summary.peak_threads + further.sum::<u32>(), self.options.thread_cap);
         if peak > cap {
             let cause =
                 format!("the pool is predicted to reach {peak} threads, past the cap of {cap}");
-            return Err(Error::input(cause, CAP_REMEDY));
+            return Err(Diagnostic::input(cause, CAP_REMEDY));
         }
         if cores::computes(&self.model.scenario) {
-            cores::confine(self.model.scenario.machine.cores)?;
+            cores::confine(cores::wanted(&self.model.scenario))?;
         }
         let Some(harness) = self.harness else {
             return threads::run(&self.model, self.options, watch);
@@ -85,10 +91,10 @@ impl Trial {
 
 const CAP_REMEDY: &str = "raise --thread-cap if this host can bear it, or lighten the scenario";
 
-fn past_the_cap(cap: u32) -> Error {
-    Error::input(format!("the real pool grew past the cap of {cap} threads"), CAP_REMEDY)
+fn past_the_cap(cap: u32) -> Diagnostic {
+    Diagnostic::input(format!("the real pool grew past the cap of {cap} threads"), CAP_REMEDY)
 }
 
-fn interrupted() -> Error {
-    Error::Failed("the run was interrupted".to_owned())
+fn interrupted() -> Diagnostic {
+    Diagnostic::failed("the run was interrupted".to_owned())
 }

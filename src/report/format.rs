@@ -3,7 +3,7 @@
 use comfy_table::{CellAlignment, Table, presets};
 use textwrap::core::display_width;
 
-use crate::metrics::Metric;
+use crate::metrics::{Measure, Metric};
 
 /// Three significant digits, or all the whole ones with thousands apart: `0.0123`, `45.6`, `12,345`.
 pub fn number(value: f64) -> String {
@@ -42,8 +42,8 @@ pub fn metric_or_bound(of: Metric, value: Option<f64>, cut_short: bool) -> Strin
 }
 
 /// A metric's name with its unit.
-pub fn axis_title(metric: Metric) -> String {
-    metric.label() + if metric.is_time() { " (s)" } else { "" }
+pub fn axis_title(measure: &Measure) -> String {
+    measure.label() + if measure.metric.is_time() { " (s)" } else { "" }
 }
 
 /// `1 thread`, `1,200 threads`.

@@ -1,15 +1,14 @@
-//! Results as files, charts, tables and sentences. Nothing here prints.
+//! What results say: their sentences, tables, JSON and the data of their charts. Nothing here prints,
+//! draws or writes a file.
 
 pub mod chart;
 pub mod check;
 pub mod compare;
 pub mod format;
 pub mod observed;
-mod output;
+#[cfg(feature = "cli")]
 pub mod real;
 pub mod run;
 pub mod sweep;
 pub mod target;
 pub mod tune;
-
-pub use output::Output;

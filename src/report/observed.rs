@@ -4,14 +4,14 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
-use super::Output;
-use super::chart::{INK, PURPLE, Series};
+use super::chart::{Figure, INK, PURPLE, Series};
 use super::format::{count, number, seconds};
 use super::run::charts;
+use crate::Model;
+use crate::diagnostic::Result;
 use crate::experiment::Replications;
 use crate::logs::{Measured, Measurements, Remarks, Spelling};
 use crate::metrics::{Curve, mean_distance};
-use crate::{Model, Result};
 
 /// What the user says about a file of measurements.
 pub struct Reading {
@@ -105,14 +105,8 @@ impl Observed {
         })
     }
 
-    /// Stages the charts of a run, with the measurements drawn on its timeline.
-    pub fn write_charts(
-        &self,
-        output: &mut Output,
-        model: &Model,
-        runs: &Replications,
-    ) -> Result<()> {
-        let mut figure = charts::timeline(model, runs);
+    /// Draws the measurements on the timeline of a run.
+    pub fn add_to(&self, figure: &mut Figure, runs: &Replications) {
         for (curve, points) in &self.curves {
             // A real pool that took somewhat longer than the run is worth seeing; hours more are not.
             let points = within(points, 1.5 * end_s(runs));
@@ -124,9 +118,6 @@ impl Observed {
             };
             figure.panels[panel].series.push(series);
         }
-        output.picture("timeline", &figure.draw()?)?;
-        let climb = charts::hill_climbing(model, runs.first());
-        climb.map_or(Ok(()), |figure| output.picture("hill-climbing", &figure.draw()?))
     }
 }
 
@@ -139,7 +130,7 @@ fn align(measurements: &Measurements, model: &Model) -> (f64, &'static str) {
     let ends = measurements.curves.iter().filter_map(|curve| curve.points.last());
     let length_s = ends.map(|point| point.0).fold(0.0, f64::max);
     let mut by_clock = model.scenario.workloads.iter().filter_map(|workload| {
-        let since_log = origin.since(workload.arrivals.trace()?.origin) as f64 / 1e9;
+        let since_log = origin.since(workload.arrivals.replay()?.origin) as f64 / 1e9;
         Some(workload.arrivals.start.as_secs_f64() + since_log)
     });
     let overlapping = -length_s..=model.scenario.horizon().as_secs_f64();

@@ -1,9 +1,13 @@
 //! When a workload's tasks arrive.
 
-use super::trace::Trace;
+use super::key::Shape;
+use super::replay::{LogStore, Replay};
+use super::trace::{self, Trace};
 use super::workload::Surroundings;
-use super::{Distribution, RateSegment, Settings, rate};
-use crate::{Result, Time, limits};
+use super::{Distribution, Key, RateSegment, Settings, rate};
+use crate::diagnostic::Result;
+use crate::logs::Request;
+use crate::{Time, limits};
 
 #[derive(Clone, Debug)]
 pub struct Arrivals {
@@ -19,8 +23,30 @@ pub enum Pattern {
     Steady(Vec<RateSegment>),
     Poisson(Vec<RateSegment>),
     Closed { users: u32, think: Distribution },
-    Trace(Trace),
+    Trace(Box<Trace>),
 }
+
+pub const COMMON: &[Key] = &[
+    Key::choice("kind", &KINDS, "How the tasks arrive").required("\"poisson\""),
+    Key::duration("start", "When arrivals begin").or("0s"),
+    Key::duration("until", "When they end, exclusive"),
+];
+pub const KINDS: [(&str, &[Key]); 5] = [
+    ("burst", BURST),
+    ("steady", rate::KEYS),
+    ("poisson", rate::KEYS),
+    ("closed", CLOSED),
+    ("trace", trace::KEYS),
+];
+const BURST: &[Key] = &[
+    Key::whole("count", 0..=limits::LIVE_TASKS, "Tasks at one instant").required("200"),
+    Key::positive_duration("every", "The time between bursts"),
+    Key::whole("times", 1..=limits::TASKS as u32, "The number of bursts").or("1"),
+];
+const CLOSED: &[Key] = &[
+    Key::whole("users", 0..=limits::USERS, "Each sends again when answered").required("100"),
+    Key::shape("think", Shape::Distribution, "The pause before the next task").or("0s"),
+];
 
 impl Arrivals {
     /// `needs_durations` says whether a step takes its duration from the log.
@@ -29,33 +55,31 @@ impl Arrivals {
         around: &Surroundings<'_>,
         needs_durations: bool,
     ) -> Result<Self> {
-        let kinds = ["burst", "steady", "poisson", "closed", "trace"];
-        let kind = kinds[table.require("kind", "\"poisson\"")?.index_in(&kinds)?];
-        let start = table.or("start", "0s").duration()?;
-        let stated_until = table.get("until").map(|field| field.duration()).transpose()?;
+        table.declare(COMMON);
+        let keys = table.choose("kind", &KINDS)?;
+        table.allow_only(keys)?;
+        let start = table.read("start")?;
+        let stated_until: Option<Time> = table.read_optional("until")?;
         let until = stated_until.unwrap_or(around.default_until);
-        let pattern = match kind {
+        let pattern = match table.read::<String>("kind")?.as_str() {
             "burst" => read_burst(&mut table)?,
             "steady" => Pattern::Steady(rate::read(&mut table, start, until)?),
             "poisson" => Pattern::Poisson(rate::read(&mut table, start, until)?),
-            "trace" => {
-                Pattern::Trace(Trace::read(&mut table, around, until - start, needs_durations)?)
-            }
+            "trace" => Pattern::Trace(Trace::read(&mut table, around, needs_durations)?.into()),
             _ => Pattern::Closed {
-                users: table.require("users", "100")?.integer(0..=limits::USERS)?,
-                think: Distribution::read(table.or("think", "0s"))?,
+                users: table.read("users")?,
+                think: Distribution::read(table.field("think")?)?,
             },
         };
-        table.finish()?;
         if stated_until.is_some_and(|until| until <= start) {
-            return Err(table.error(
+            return Err(table.refuse(
                 "until",
                 "is not after `start`",
                 "both count from the run's start",
             ));
         }
         if let Pattern::Closed { think: Distribution::Logged { .. }, .. } = pattern {
-            return Err(table.error("think", "cannot come from a log", "give a duration"));
+            return Err(table.refuse("think", "cannot come from a log", "give a duration"));
         }
         Ok(Self { start, until, pattern })
     }
@@ -67,6 +91,23 @@ impl Arrivals {
         }
     }
 
+    /// Reads the log, if there is one.
+    pub fn resolve(&mut self, logs: &LogStore) -> Result<()> {
+        if let Pattern::Trace(trace) = &mut self.pattern {
+            trace.replay = Some(logs.replay(trace, self.until - self.start)?);
+        }
+        Ok(())
+    }
+
+    pub fn replay(&self) -> Option<&Replay> {
+        self.trace()?.replay.as_ref()
+    }
+
+    /// The requests that are replayed, if any.
+    pub fn requests(&self) -> &[Request] {
+        self.replay().map_or(&[], |replay| &replay.requests)
+    }
+
     pub fn is_endless(&self) -> bool {
         self.until == Time::NEVER
             && !matches!(self.pattern, Pattern::Burst { .. } | Pattern::Trace(_))
@@ -76,7 +117,7 @@ impl Arrivals {
     pub fn end(&self) -> Time {
         let last_offset = match &self.pattern {
             Pattern::Burst { every, times, .. } => every.times(u64::from(times - 1)),
-            Pattern::Trace(trace) => trace.requests.last().map_or(Time::ZERO, |row| row.offset),
+            Pattern::Trace(_) => self.requests().last().map_or(Time::ZERO, |row| row.offset),
             _ => Time::NEVER,
         };
         self.until.min(self.start + last_offset)
@@ -98,30 +139,26 @@ impl Arrivals {
             Pattern::Closed { users, think } => {
                 f64::from(*users) * span.as_secs_f64() / (task_seconds + think.mean_seconds(0.0))
             }
-            Pattern::Trace(trace) => trace.requests.partition_point(|row| row.offset < span) as f64,
+            Pattern::Trace(_) => self.requests().partition_point(|row| row.offset < span) as f64,
         }
     }
 
     /// The duration that the log gives for the task with this number.
     pub fn logged(&self, task: u32) -> Time {
-        match &self.pattern {
-            Pattern::Trace(trace) => trace.requests[task as usize].logged,
-            _ => Time::ZERO,
-        }
+        self.requests().get(task as usize).map_or(Time::ZERO, |request| request.logged)
     }
 
     pub fn logged_mean_seconds(&self) -> f64 {
-        let Some(Trace { requests: rows, .. }) = self.trace() else { return 0.0 };
-        rows.iter().map(|row| row.logged.as_secs_f64()).sum::<f64>() / rows.len().max(1) as f64
+        self.replay().map_or(0.0, |replay| replay.mean_logged_seconds)
     }
 }
 
 fn read_burst(table: &mut Settings<'_>) -> Result<Pattern> {
-    let count = table.require("count", "200")?.integer(0..=limits::LIVE_TASKS)?;
-    let every = table.get("every").map(|field| field.positive_duration()).transpose()?;
-    let times = table.or("times", 1).integer(1..=limits::TASKS as u32)?;
-    if times > 1 {
-        table.require("every", "\"30s\"")?;
+    let (count, times) = (table.read("count")?, table.read("times")?);
+    let every: Option<Time> = table.read_optional("every")?;
+    if times > 1 && every.is_none() {
+        let cause = "is missing, and `times` needs it";
+        return Err(table.refuse("every", cause, "add it, as in every = \"30s\""));
     }
     Ok(Pattern::Burst { count, every: every.unwrap_or_default(), times })
 }

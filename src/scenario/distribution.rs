@@ -3,8 +3,9 @@
 use rand::{Rng, RngExt};
 use rand_distr::{Exp1, StandardNormal};
 
-use super::Field;
-use crate::{Result, Time};
+use super::{Field, Key};
+use crate::Time;
+use crate::diagnostic::Result;
 
 /// The 99th percentile of the standard normal distribution.
 const Z_99: f64 = 2.326_347_874_040_840_8;
@@ -35,47 +36,71 @@ pub enum Distribution {
     },
 }
 
+pub const TAG: &[Key] =
+    &[Key::choice("dist", &KINDS, "The distribution").required("\"exponential\"")];
+pub const KINDS: [(&str, &[Key]); 6] = [
+    ("fixed", &[Key::duration("value", "The duration").required("\"50ms\"")]),
+    ("exponential", &[Key::duration("mean", "The mean").required("\"50ms\"")]),
+    (
+        "uniform",
+        &[
+            Key::duration("min", "The shortest").required("\"1ms\""),
+            Key::duration("max", "The longest").required("\"9ms\""),
+        ],
+    ),
+    (
+        "lognormal",
+        &[
+            Key::positive_duration("median", "The median").required("\"60ms\""),
+            Key::duration("p99", "The 99th percentile").required("\"400ms\""),
+        ],
+    ),
+    (
+        "pareto",
+        &[
+            Key::positive_duration("min", "The shortest").required("\"10ms\""),
+            Key::number("shape", 0.1..=100.0, "Lower gives a heavier tail").required("1.5"),
+            Key::duration("max", "The longest").or("8760h"),
+        ],
+    ),
+    ("logged", &[Key::number("share", 0.0..=1000.0, "Of the duration in the log").or("1.0")]),
+];
+
 impl Distribution {
     pub fn read(field: Field<'_>) -> Result<Self> {
         if !field.is_table() {
-            return field.duration().map(Self::Fixed);
+            return field.as_duration().map(Self::Fixed);
         }
         let mut table = field.table()?;
-        let names = ["fixed", "exponential", "uniform", "lognormal", "pareto", "logged"];
-        let name = names[table.require("dist", "\"exponential\"")?.index_in(&names)?];
+        table.declare(TAG);
+        let keys = table.choose("dist", &KINDS)?;
+        table.allow_only(keys)?;
+        let name: String = table.read("dist")?;
         let nanos = |time: Time| time.as_nanos() as f64;
-        let distribution = match name {
-            "fixed" => Self::Fixed(table.require("value", "\"50ms\"")?.duration()?),
-            "exponential" => {
-                Self::Exponential { mean: nanos(table.require("mean", "\"50ms\"")?.duration()?) }
+        let distribution = match name.as_str() {
+            "fixed" => Self::Fixed(table.read("value")?),
+            "exponential" => Self::Exponential { mean: nanos(table.read("mean")?) },
+            "uniform" => {
+                Self::Uniform { min: nanos(table.read("min")?), max: nanos(table.read("max")?) }
             }
-            "uniform" => Self::Uniform {
-                min: nanos(table.require("min", "\"1ms\"")?.duration()?),
-                max: nanos(table.require("max", "\"9ms\"")?.duration()?),
-            },
             "lognormal" => {
-                let median = nanos(table.require("median", "\"60ms\"")?.positive_duration()?);
-                let p99 = nanos(table.require("p99", "\"400ms\"")?.duration()?);
+                let (median, p99) = (nanos(table.read("median")?), nanos(table.read("p99")?));
                 if p99 < median {
-                    return Err(table.error(
-                        "p99",
-                        "is below the median",
-                        "raise it, or swap the two",
-                    ));
+                    let remedy = "raise it, or swap the two";
+                    return Err(table.refuse("p99", "is below the median", remedy));
                 }
                 Self::LogNormal { median, sigma: (p99 / median).ln() / Z_99 }
             }
             "pareto" => Self::Pareto {
-                min: nanos(table.require("min", "\"10ms\"")?.positive_duration()?),
-                shape: table.require("shape", "1.5")?.number(0.1..=100.0)?,
-                max: nanos(table.or("max", "8760h").duration()?),
+                min: nanos(table.read("min")?),
+                shape: table.read("shape")?,
+                max: nanos(table.read("max")?),
             },
-            _ => Self::Logged { share: table.or("share", 1.0).number(0.0..=1000.0)? },
+            _ => Self::Logged { share: table.read("share")? },
         };
-        table.finish()?;
         match distribution {
             Self::Uniform { min, max } | Self::Pareto { min, max, .. } if min > max => {
-                Err(table.error("min", "is above max", "lower it, or swap the two"))
+                Err(table.refuse("min", "is above max", "lower it, or swap the two"))
             }
             _ => Ok(distribution),
         }
@@ -86,13 +111,13 @@ impl Distribution {
     pub fn sample(&self, random: &mut impl Rng, logged: impl FnOnce() -> Time) -> Time {
         let nanos = match *self {
             Self::Fixed(time) => return time,
-            Self::Exponential { mean } => mean * random.sample::<f64, _>(Exp1),
+            Self::Exponential { mean } => mean * exponential(random),
             Self::Uniform { min, max } => min + (max - min) * random.random::<f64>(),
             Self::LogNormal { median, sigma } => {
                 median * (sigma * random.sample::<f64, _>(StandardNormal)).exp()
             }
             Self::Pareto { min, shape, max } => {
-                (min * (random.sample::<f64, _>(Exp1) / shape).exp()).min(max)
+                (min * (exponential(random) / shape).exp()).min(max)
             }
             Self::Logged { share } => share * logged().as_nanos() as f64,
         };
@@ -114,6 +139,12 @@ impl Distribution {
         };
         nanos / 1e9
     }
+}
+
+/// A draw with a mean of one. Unlike `random.sample(Exp1)`, this is inlined.
+#[inline(always)]
+pub fn exponential(random: &mut impl Rng) -> f64 {
+    rand_distr::Distribution::sample(&Exp1, random)
 }
 
 #[cfg(test)]

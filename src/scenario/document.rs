@@ -7,31 +7,55 @@ use std::sync::Arc;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::node::{Entry, Node, Origin, SourceText, Value};
-use super::settings::{Field, Settings};
-use super::trace::Shelf;
-use crate::error::suggest;
-use crate::{Error, Result, limits};
+use super::node::{Entry, Node, Value};
+use super::pools::{DEFAULT_POLICY, SURROUNDINGS};
+use super::replay::LogStore;
+use super::{Field, Settings};
+use crate::diagnostic::{Origin, Result, suggest};
+use crate::{Diagnostic, Error, limits};
 
 /// The text of a scenario, open to changes. [`Model::new`](crate::Model::new) checks it.
 #[derive(Clone, Debug)]
 pub struct Document {
     pub(super) root: Node,
     path: PathBuf,
-    pub(super) shelf: Shelf,
+    pub(super) logs: LogStore,
 }
 
 impl Document {
     /// Reads a scenario file, or the scenario stored in an earlier run's `summary.json`.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Ok(Self::read(path.as_ref())?)
+    }
+
+    /// Parses TOML. `path` names it in messages, and files are found relative to it.
+    pub fn parse(text: &str, path: impl AsRef<Path>) -> Result<Self, Error> {
+        Ok(Self::from_toml(text, path)?)
+    }
+
+    /// Overrides one key, as `--set KEY=VALUE` does. The value is TOML, or else plain text.
+    pub fn set(&mut self, key: &str, value: &str) -> Result<(), Error> {
+        Ok(self.set_by("--set", key, value)?)
+    }
+
+    /// Replaces the `[pool]` table, as `--policy dotnet:min_threads=200,version=8` does.
+    pub fn set_policy(&mut self, spec: &str) -> Result<(), Error> {
+        Ok(self.replace_pool(spec)?)
+    }
+
+    /// Supplies a log from memory, in place of the file that the scenario calls `name`.
+    pub fn attach(&mut self, name: &str, bytes: impl Into<Arc<[u8]>>) {
+        self.logs.attach(self.folder().join(name), bytes.into());
+    }
+
+    pub(crate) fn read(path: &Path) -> Result<Self> {
         let mut bytes = Vec::new();
         crate::text::open(path)?
             .take(limits::SCENARIO_BYTES + 1)
             .read_to_end(&mut bytes)
-            .map_err(|error| Error::unreadable(path, &error))?;
+            .map_err(|error| Diagnostic::unreadable(path, &error))?;
         if bytes.len() as u64 > limits::SCENARIO_BYTES {
-            return Err(Error::input(
+            return Err(Diagnostic::input(
                 format!("{} is larger than the limit of 1 MiB for a scenario", path.display()),
                 "a log is not a scenario: replay it with arrivals = { kind = \"trace\", ... }",
             ));
@@ -40,21 +64,20 @@ impl Document {
         if path.extension().is_some_and(|extension| extension == "json") {
             Self::from_summary(&text, path)
         } else {
-            Self::parse(&text, path)
+            Self::from_toml(&text, path)
         }
     }
 
-    /// Parses TOML. `path` names it in messages, and files are found relative to it.
-    pub fn parse(text: &str, path: impl AsRef<Path>) -> Result<Self> {
+    /// As [`Document::parse`], but a failure keeps its place and its remedy apart.
+    pub fn from_toml(text: &str, path: impl AsRef<Path>) -> Result<Self, Diagnostic> {
         let path = path.as_ref().to_owned();
-        let source = Arc::new(SourceText { name: path.display().to_string(), text: text.into() });
-        let locate = |span| Origin::File(source.clone(), span);
-        let whole_file = Origin::Named(source.name.as_str().into());
+        let whole_file = Origin::file(&path, text);
+        let locate = |span| whole_file.at(span);
         let table = DeTable::parse(text).map_err(|error| {
             let origin = error.span().map_or(whole_file.clone(), locate);
             if error.message().contains("recurs") {
                 let remedy = format!("steps may nest {} deep at most", limits::STEP_DEPTH);
-                return origin.error("the file nests too deep", remedy);
+                return origin.diagnose("the file nests too deep", remedy);
             }
             let rest = error.span().and_then(|span| text.get(span.start..)).unwrap_or_default();
             let remedy = if text.trim_start().starts_with("```") {
@@ -64,62 +87,72 @@ impl Document {
             } else {
                 "text and durations need straight quotes, as in block = \"2s\""
             };
-            origin.error(format!("not valid TOML: {}", error.message()), remedy)
+            origin.diagnose(format!("not valid TOML: {}", error.message()), remedy)
         })?;
         let table = Spanned::new(table.span(), DeValue::Table(table.into_inner()));
-        let root = Node { origin: whole_file, ..Node::from_toml(&table, &locate) };
-        Ok(Self { root, path, shelf: Shelf::default() })
+        let root = Node { origin: whole_file.clone(), ..Node::from_toml(&table, &locate) };
+        Ok(Self { root, path, logs: LogStore::default() })
     }
 
     fn from_summary(text: &str, path: &Path) -> Result<Self> {
-        let origin = Origin::Named(path.display().to_string().into());
+        let origin = Origin::named(path.display());
         let remedy = "give a TOML scenario, or the summary.json of an earlier run";
         let summary: serde_json::Value = serde_json::from_str(text)
-            .map_err(|error| origin.error(format!("not valid JSON: {error}"), remedy))?;
+            .map_err(|error| origin.diagnose(format!("not valid JSON: {error}"), remedy))?;
         let scenario = summary.get("scenario");
         let scenario =
-            scenario.ok_or_else(|| origin.error("the key `scenario` is missing", remedy))?;
+            scenario.ok_or_else(|| origin.diagnose("the key `scenario` is missing", remedy))?;
         Ok(Self {
             root: Node::from_json(scenario, &origin),
             path: path.to_owned(),
-            shelf: Shelf::default(),
+            logs: LogStore::default(),
         })
-    }
-
-    /// Overrides one key, as `--set KEY=VALUE` does. The value is TOML, or else plain text.
-    pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
-        self.set_by("--set", key, value)
     }
 
     /// As [`Document::set`], with errors that point at `flag`.
     pub(crate) fn set_by(&mut self, flag: &str, key: &str, value: &str) -> Result<()> {
-        let origin = Origin::Named(format!("{flag} {key}={value}").into());
-        assign(&mut self.root, key.trim(), literal(value, &origin))
+        let origin = Origin::named(format!("{flag} {key}={value}"));
+        assign(&mut self.root, key.trim(), Node::literal(value, &origin))
     }
 
-    /// Replaces the `[pool]` table, as `--policy dotnet:min_threads=200,version=8` does.
-    pub fn set_policy(&mut self, spec: &str) -> Result<()> {
-        self.set_policy_at(spec, &Origin::Named(format!("--policy {spec}").into()))
+    pub(crate) fn replace_pool(&mut self, spec: &str) -> Result<()> {
+        self.replace_pool_at(spec, &Origin::named(format!("--policy {spec}")))
     }
 
-    pub(super) fn set_policy_at(&mut self, spec: &str, origin: &Origin) -> Result<()> {
+    pub(super) fn replace_pool_at(&mut self, spec: &str, origin: &Origin) -> Result<()> {
         let (name, settings) = spec.split_once(':').unwrap_or((spec, ""));
         let mut pool = Node::empty_table(origin.clone());
-        assign(&mut pool, "policy", literal(name, origin))?;
+        assign(&mut pool, "policy", Node::literal(name, origin))?;
         for setting in settings.split(',').filter(|setting| !setting.trim().is_empty()) {
             let (key, value) = setting.split_once('=').ok_or_else(|| {
-                origin.error(
+                origin.diagnose(
                     format!("`{setting}` has no value"),
                     "write NAME:KEY=VALUE,KEY=VALUE, as in dotnet:min_threads=200,version=8",
                 )
             })?;
-            assign(&mut pool, key.trim(), literal(value, origin))?;
+            assign(&mut pool, key.trim(), Node::literal(value, origin))?;
         }
         assign(&mut self.root, "pool", pool)
     }
 
+    /// Gives the pool under `table` a thread for every task, and leaves it its machine.
+    pub(crate) fn unbound_pool(&mut self, table: &str) -> Result<()> {
+        let origin = Origin::named(table);
+        if let Value::Table(entries) = &mut find(&mut self.root, table, &origin)?.value {
+            entries.retain(|entry| {
+                table != "pool" && SURROUNDINGS.iter().any(|k| k.name == entry.key)
+            });
+        }
+        self.set_by("--set", &format!("{table}.policy"), "thread-per-task")
+    }
+
     pub(crate) fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// Where the paths of logs start.
+    pub(super) fn folder(&self) -> PathBuf {
+        self.path.parent().map(Path::to_owned).unwrap_or_default()
     }
 
     /// A reader of the top level. Reading fills in the defaults.
@@ -127,34 +160,44 @@ impl Document {
         Field::new(String::new(), &mut self.root).table()
     }
 
+    /// The value that is written under a dotted key of tables, unchecked.
+    pub(crate) fn stated(&self, key: &str) -> Option<serde_json::Value> {
+        key.split('.').try_fold(&self.root, Node::child).map(Node::to_json)
+    }
+
+    /// The name of the main pool's policy, unchecked.
+    pub(crate) fn policy(&self) -> String {
+        let stated = self.stated("pool.policy");
+        stated.as_ref().and_then(|name| name.as_str()).unwrap_or(DEFAULT_POLICY).to_owned()
+    }
+
     pub(crate) fn to_json(&self) -> serde_json::Value {
         self.root.to_json()
     }
 }
 
-fn literal(text: &str, origin: &Origin) -> Node {
-    match DeValue::parse(text.trim()) {
-        Ok(value) => Node::from_toml(&value, &|_| origin.clone()),
-        Err(_) => Node { value: Value::Text(text.trim().to_owned()), origin: origin.clone() },
-    }
-}
-
 /// Puts `new` at the dotted `path` below `root`, making tables on the way.
 pub(super) fn assign(root: &mut Node, path: &str, new: Node) -> Result<()> {
+    let node = find(root, path, &new.origin)?;
+    *node = new;
+    Ok(())
+}
+
+/// The value at the dotted `path`. Whatever is missing becomes an empty table from `origin`.
+fn find<'a>(root: &'a mut Node, path: &str, origin: &Origin) -> Result<&'a mut Node> {
     const MOST_PARTS: usize = 4 * limits::STEP_DEPTH;
     if path.split('.').any(str::is_empty) || path.split('.').count() > MOST_PARTS {
         let remedy = "name a key with dots, as in pool.min_threads or workload.api.arrivals.rate";
-        return Err(new.origin.error(format!("`{path}` is not a key"), remedy));
+        return Err(origin.diagnose(format!("`{path}` is not a key"), remedy));
     }
     let (mut node, mut rest) = (root, path);
     while !rest.is_empty() {
         let passed = path[..path.len() - rest.len()].trim_end_matches('.');
         let part;
-        (node, part) = descend(node, passed, rest, &new.origin)?;
+        (node, part) = descend(node, passed, rest, origin)?;
         rest = rest[part..].trim_start_matches('.');
     }
-    *node = new;
-    Ok(())
+    Ok(node)
 }
 
 /// The child that the start of `rest` names, and the length of that name.
@@ -194,11 +237,11 @@ fn descend<'a>(
             match by_name.max_by_key(|(_, name)| name.len()).or(by_index.zip(Some(first))) {
                 Some((index, name)) => Ok((&mut items[index], name.len())),
                 None => Err(origin
-                    .error(format!("{passed} has no `{first}`"), suggest(first, &names))
-                    .of_name()),
+                    .diagnose(format!("{passed} has no `{first}`"), suggest(first, &names))
+                    .of_unknown_name()),
             }
         }
-        _ => Err(origin.error(
+        _ => Err(origin.diagnose(
             format!("{passed} is {found}, which has no key `{first}`"),
             format!("set {passed} as a whole"),
         )),

@@ -1,7 +1,8 @@
 //! The `[machine]` table: cores, and the small imperfections that keep a pool out of lockstep.
 
-use super::Settings;
-use crate::{Result, Time, limits};
+use super::{Key, Settings};
+use crate::diagnostic::Result;
+use crate::{Time, limits};
 
 #[derive(Clone, Debug)]
 pub struct Machine {
@@ -19,10 +20,31 @@ pub struct Machine {
     pub starvation_rate: f64,
 }
 
+pub const KEYS: &[Key] = &[
+    Key::whole("cores", 1..=limits::CORES, "The number of cores").or("8"),
+    Key::duration("wake_delay", "The mean lateness of timed waits").or("50us"),
+    Key::duration("thread_start", "The mean time to start a thread").or("100us"),
+    Key::number("thread_start_jitter", 0.0..=1.0, "The share of that time which is random"),
+    Key::duration("thread_wake", "The mean time to wake an idle thread"),
+    Key::duration("dispatch_cost", "The time between two items on one thread"),
+    Key::duration("spin_wait", "How long a thread spins before it tells the pool that it waits"),
+    Key::duration("time_slice", "The scheduler's time slice"),
+    Key::number("cpu_jitter", 0.0..=1.0, "The share by which a cpu step varies"),
+    Key::number(
+        "oversubscription_cost",
+        0.0..=100.0,
+        "The cost of more runnable threads than cores",
+    )
+    .or("0.0"),
+    Key::duration("clock_tick", "The step of the coarse clock; 15.625ms on Windows").or("4ms"),
+    Key::number("starvation_rate", 1.0..=2.0, "Threads a second that a starved .NET pool adds")
+        .or("1.3"),
+];
+
 impl Machine {
     pub fn read(mut table: Settings<'_>) -> Result<Self> {
-        let cores = table.or("cores", 8).integer(1..=limits::CORES)?;
-        let wake_delay = table.or("wake_delay", "50us").duration()?;
+        table.allow_only(KEYS)?;
+        let (cores, wake_delay) = (table.read("cores")?, table.read("wake_delay")?);
         // Asking for punctual timers asks for the textbook machine, so the other noise goes too.
         let noisy = wake_delay > Time::ZERO;
         let time = |default| if noisy { default } else { "0s" };
@@ -30,21 +52,20 @@ impl Machine {
         let machine = Self {
             cores,
             wake_delay,
-            thread_start: table.or("thread_start", "100us").duration()?,
-            thread_start_jitter: table.or("thread_start_jitter", share(0.5)).number(0.0..=1.0)?,
-            thread_wake: table.or("thread_wake", time("50us")).duration()?,
-            dispatch_cost: table.or("dispatch_cost", time("2us")).duration()?,
-            spin_wait: table.or("spin_wait", time("15us")).duration()?,
-            time_slice: table.or("time_slice", time("3ms")).duration()?,
-            cpu_jitter: table.or("cpu_jitter", share(0.02)).number(0.0..=1.0)?,
-            oversubscription_cost: table.or("oversubscription_cost", 0.0).number(0.0..=100.0)?,
-            clock_tick: table.or("clock_tick", "4ms").duration()?,
-            starvation_rate: table.or("starvation_rate", 1.3).number(1.0..=2.0)?,
+            thread_start: table.read("thread_start")?,
+            thread_start_jitter: table.read_or("thread_start_jitter", share(0.5))?,
+            thread_wake: table.read_or("thread_wake", time("50us"))?,
+            dispatch_cost: table.read_or("dispatch_cost", time("2us"))?,
+            spin_wait: table.read_or("spin_wait", time("15us"))?,
+            time_slice: table.read_or("time_slice", time("3ms"))?,
+            cpu_jitter: table.read_or("cpu_jitter", share(0.02))?,
+            oversubscription_cost: table.read("oversubscription_cost")?,
+            clock_tick: table.read("clock_tick")?,
+            starvation_rate: table.read("starvation_rate")?,
         };
-        table.finish()?;
         if machine.clock_tick > Time::from_millis(100) {
             let remedy = "use 100ms at most: Linux has 1ms to 10ms, and Windows 15.625ms";
-            return Err(table.error("clock_tick", "is too coarse", remedy));
+            return Err(table.refuse("clock_tick", "is too coarse", remedy));
         }
         Ok(machine)
     }

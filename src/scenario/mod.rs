@@ -1,13 +1,19 @@
-//! Scenario files: parse ([`Document`]), then check into typed values ([`Scenario`]).
+//! Scenario files, in three stages: parse the text ([`Document`]), validate it into typed values
+//! ([`Scenario::read`]), and resolve the logs that it replays ([`Scenario::resolve`]).
 //!
-//! The `[pool]` table is left to the policy that it names.
+//! The tables of pools, queues and limiters are left to the kinds that they name.
 
 mod arrivals;
 mod distribution;
 mod document;
+mod field;
+pub mod key;
 mod machine;
 mod node;
+pub mod pools;
 mod rate;
+mod replay;
+pub mod schema;
 mod settings;
 pub mod steps;
 mod trace;
@@ -15,18 +21,23 @@ mod variant;
 mod workload;
 
 pub use arrivals::{Arrivals, Pattern};
-pub use distribution::Distribution;
+pub use distribution::{Distribution, exponential};
 pub use document::Document;
+pub use field::Field;
+pub use key::Key;
 pub use machine::Machine;
+pub use pools::{NamedPool, PoolId};
 pub use rate::RateSegment;
-pub use settings::{Field, Settings};
+pub use settings::Settings;
 pub use steps::{Activity, Demand, Join, Step, Wait};
 pub use workload::{Retry, Workload};
 
 use std::path::Path;
 
-use crate::{Result, Time, limits};
-use trace::Shelf;
+use crate::diagnostic::Result;
+use crate::{Time, limits};
+use key::{Kind, Shape};
+use replay::LogStore;
 use workload::Surroundings;
 
 /// The version of the scenario and result formats.
@@ -43,6 +54,8 @@ pub struct Scenario {
     pub warm_up: Time,
     pub warm_threads: u32,
     pub machine: Machine,
+    /// The main pool comes first.
+    pub pools: Vec<NamedPool>,
     pub resources: Vec<Resource>,
     pub shutdown: Option<Shutdown>,
     pub workloads: Vec<Workload>,
@@ -62,53 +75,119 @@ pub struct Shutdown {
     pub halt_at: Time,
 }
 
-const KEYS: [&str; 14] = [
-    "format",
-    "name",
-    "description",
-    "seed",
-    "duration",
-    "sample_interval",
-    "warm_up",
-    "warm_threads",
-    "machine",
-    "pool",
-    "resources",
-    "shutdown",
-    "workload",
-    "variant",
+const KEYS: &[Key] = &[
+    Key::whole("format", 1..=FORMAT, "The version of this format"),
+    Key::text("name", "By default, the file's stem"),
+    Key::text("description", "Shown in reports").or(""),
+    Key::new("seed", Kind::Whole(0, u64::MAX as i128), "The random seed").or("1"),
+    Key::positive_duration("duration", "Run exactly this long; by default, until the work ends"),
+    Key::positive_duration("sample_interval", "The time between rows of the timeline").or("1s"),
+    Key::duration("warm_up", "Earlier tasks are left out of the totals").or("0s"),
+    Key::whole("warm_threads", 0..=limits::THREADS, "The main pool's threads at the start").or("0"),
+    Key::shape("pool", Shape::MainPool, "The main pool"),
+    Key::new("pools", Kind::Named(&Kind::Shape(Shape::FurtherPool)), "Further pools, by name"),
+    Key::new("resources", Kind::Named(&Kind::Table(RESOURCE)), "Locks and semaphores, by name"),
+    Key::table("shutdown", SHUTDOWN, "When and how the service stops"),
+    Key::new("workload", Kind::List(&Kind::Table(workload::KEYS)), "The work").required("[]"),
+    Key::new("variant", Kind::List(&Kind::Table(variant::KEYS)), "Alternatives for sim compare"),
 ];
+const RESOURCE: &[Key] =
+    &[Key::whole("capacity", 1..=u32::MAX, "The number of permits").required("10")];
+const SHUTDOWN: &[Key] = &[
+    Key::duration("at", "From now on, new tasks are rejected").required("\"60s\""),
+    Key::choice("mode", &DRAINS, "Whether accepted work is finished").or("drain"),
+    Key::duration("deadline", "How long a drain may take"),
+];
+const DRAINS: [(&str, bool); 2] = [("drain", true), ("now", false)];
 
 impl Scenario {
-    /// Checks `document` and fills in its defaults.
+    /// Checks `document` and fills in its defaults. It opens no file.
     pub fn read(document: &mut Document) -> Result<Self> {
         let stem = document.path().file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let folder = document.path().parent().map(Path::to_owned).unwrap_or_default();
-        let shelf = document.shelf.clone();
+        let (folder, logs) = (document.folder(), document.logs.clone());
         let mut top = document.settings()?;
+        // Before the keys, since a later format may have keys that this one does not know.
         let format = top.or("format", FORMAT);
-        if format.integer(1..=u32::MAX)? > FORMAT {
+        if format.whole_within(1..=u32::MAX)? > FORMAT {
             let cause = format!("this version of sim reads format {FORMAT} only");
-            return Err(format.error(cause, "install a newer sim"));
+            return Err(format.refuse(cause, "install a newer sim"));
         }
-        top.allow_only(&KEYS)?;
+        top.declare(pools::SURROUNDINGS);
+        top.allow_only(KEYS)?;
         let mut scenario = Self {
-            name: top.or("name", stem).text()?,
-            description: top.or("description", "").text()?,
-            seed: top.or("seed", 1).integer(0..=u64::MAX)?,
-            duration: top.get("duration").map(|field| field.positive_duration()).transpose()?,
-            sample_interval: top.or("sample_interval", "1s").positive_duration()?,
-            warm_up: top.or("warm_up", "0s").duration()?,
-            warm_threads: top.or("warm_threads", 0).integer(0..=limits::THREADS)?,
+            name: top.read_or("name", stem)?,
+            description: top.read("description")?,
+            seed: top.read("seed")?,
+            duration: top.read_optional("duration")?,
+            sample_interval: top.read("sample_interval")?,
+            warm_up: top.read("warm_up")?,
+            warm_threads: top.read("warm_threads")?,
             machine: Machine::read(top.table("machine")?)?,
+            pools: pools::read(&mut top)?,
             resources: read_resources(top.table("resources")?)?,
-            shutdown: top.get("shutdown").map(read_shutdown).transpose()?,
+            shutdown: top.optional_table("shutdown")?.map(read_shutdown).transpose()?,
             workloads: Vec::new(),
         };
-        scenario.read_workloads(&mut top, &folder, &shelf)?;
+        scenario.read_workloads(&mut top, &folder, &logs)?;
         scenario.check_length(&top)?;
         variant::Variant::read_all(&mut top)?;
         Ok(scenario)
+    }
+
+    /// Reads the logs that it replays. `document` is the one that it was read from.
+    pub fn resolve(&mut self, document: &mut Document) -> Result<()> {
+        self.workloads.iter_mut().try_for_each(|w| w.arrivals.resolve(&document.logs))?;
+        self.check_length(&document.settings()?)
+    }
+
+    /// Whether it has no log left to read.
+    pub fn is_resolved(&self) -> bool {
+        let mut traces = self.workloads.iter().filter_map(|workload| workload.arrivals.trace());
+        traces.all(|trace| trace.replay.is_some())
+    }
+
+    pub fn pool_ids(&self) -> impl Iterator<Item = PoolId> + Clone + use<> {
+        (0..self.pools.len() as u8).map(PoolId)
+    }
+
+    /// Whether any task has a step in `pool`.
+    pub fn uses(&self, pool: PoolId) -> bool {
+        self.workloads.iter().any(|workload| workload.sum(|_, on| f64::from(on == pool)) > 0.0)
+    }
+
+    /// The pool whose machine `pool` runs on: itself if it has its own, and else the main pool.
+    pub fn machine_owner(&self, pool: PoolId) -> PoolId {
+        if self.pools[pool.index()].own_machine.is_some() { pool } else { PoolId::MAIN }
+    }
+
+    pub fn machine_of(&self, pool: PoolId) -> &Machine {
+        self.pools[pool.index()].own_machine.as_ref().unwrap_or(&self.machine)
+    }
+
+    /// What tells the dice of `pool` from those of the other pools. The main pool needs nothing.
+    pub fn dice_name(&self, pool: PoolId) -> &str {
+        if pool == PoolId::MAIN { "" } else { &self.pools[pool.index()].name }
+    }
+
+    /// How `--set` names a key of the machine that `pool` runs on.
+    pub fn machine_key(&self, pool: PoolId, key: &str) -> String {
+        match self.machine_owner(pool) {
+            PoolId::MAIN => format!("machine.{key}"),
+            owner => format!("{}.machine.{key}", self.table_of(owner)),
+        }
+    }
+
+    /// Each machine, by the pool that owns it.
+    pub fn machine_owners(&self) -> impl Iterator<Item = PoolId> {
+        self.pool_ids().filter(|pool| self.machine_owner(*pool) == *pool)
+    }
+
+    /// How `--set` names the table of `pool`: `pool`, or `pools.NAME`.
+    pub fn table_of(&self, pool: PoolId) -> String {
+        match pool {
+            PoolId::MAIN => "pool".to_owned(),
+            further => format!("pools.{}", self.pools[further.index()].name),
+        }
     }
 
     pub fn foreground(&self) -> impl Iterator<Item = &Workload> {
@@ -132,6 +211,12 @@ impl Scenario {
         self.duration.or_else(|| self.foreground().map(end).max()).unwrap_or_default()
     }
 
+    /// About how many rows the timelines of all its pools have together.
+    pub fn timeline_rows(&self) -> u64 {
+        let rows = self.least_length().as_nanos() / self.sample_interval.as_nanos();
+        rows.saturating_mul(self.pools.len() as u64)
+    }
+
     /// About how many tasks of `workload` arrive.
     pub fn expected_tasks(&self, workload: &Workload) -> f64 {
         let until = if workload.background {
@@ -139,19 +224,19 @@ impl Scenario {
         } else {
             self.duration.unwrap_or(Time::NEVER)
         };
-        workload.expected_tasks(until, self.machine.cores)
+        workload.expected_tasks(until, self.machine_of(workload.pool).cores)
     }
 
     fn read_workloads(
         &mut self,
         top: &mut Settings<'_>,
         folder: &Path,
-        shelf: &Shelf,
+        logs: &LogStore,
     ) -> Result<()> {
-        let fields = top.get("workload").map_or(Ok(Vec::new()), Field::list)?;
+        let fields = top.list("workload")?;
         let count = fields.len();
         if !(1..=limits::WORKLOADS).contains(&count) {
-            return Err(top.error(
+            return Err(top.refuse(
                 "workload",
                 format!("the scenario has {count} workloads, and needs 1 to {}", limits::WORKLOADS),
                 "a [[workload]] section has `arrivals` and `steps`; `sim new` writes an example",
@@ -160,19 +245,20 @@ impl Scenario {
         let default_until = self.duration.or(self.shutdown.map(|shutdown| shutdown.at));
         let around = Surroundings {
             resources: &self.resources,
+            pools: &self.pools,
             default_until: default_until.unwrap_or(Time::NEVER),
             folder,
-            shelf,
+            logs,
         };
         for (index, field) in fields.into_iter().enumerate() {
             let mut table = field.table()?;
             let workload = Workload::read(&mut table, index, &around)?;
             if self.workloads.iter().any(|other| other.name == workload.name) {
-                return Err(table.error("name", "another workload has this name", "rename one"));
+                return Err(table.refuse("name", "another workload has this name", "rename one"));
             }
             if !workload.background && workload.arrivals.is_endless() {
                 let remedy = "give them `until`, or give the scenario a `duration`";
-                return Err(table.error(
+                return Err(table.refuse(
                     "arrivals",
                     "never stop, so the run could never end",
                     remedy,
@@ -187,18 +273,18 @@ impl Scenario {
     fn check_length(&self, top: &Settings<'_>) -> Result<()> {
         if self.duration.is_none() && self.foreground().next().is_none() {
             let cause = "all workloads are in the background, so nothing keeps the run going";
-            return Err(top.error("workload", cause, "give the scenario a `duration`"));
+            return Err(top.refuse("workload", cause, "give the scenario a `duration`"));
         }
         if self.duration.is_some_and(|duration| self.warm_up >= duration) {
-            return Err(top.error(
+            return Err(top.refuse(
                 "warm_up",
                 "covers the whole run",
                 "shorten it, or raise `duration`",
             ));
         }
-        let rows = self.least_length().as_nanos() / self.sample_interval.as_nanos();
+        let rows = self.timeline_rows();
         if rows >= limits::TIMELINE_ROWS {
-            return Err(top.error(
+            return Err(top.refuse(
                 if top.is_stated("duration") && !top.is_stated("sample_interval") {
                     "duration"
                 } else {
@@ -216,7 +302,7 @@ impl Scenario {
         };
         let tasks: f64 = self.workloads.iter().map(tasks).sum();
         if tasks > limits::TASKS as f64 {
-            return Err(top.error(
+            return Err(top.refuse(
                 "workload",
                 format!(
                     "the run would have about {tasks:.0} tasks, past the limit of {}",
@@ -232,20 +318,20 @@ impl Scenario {
 fn read_resources(mut table: Settings<'_>) -> Result<Vec<Resource>> {
     let read_one = |(name, field): (String, Field<'_>)| {
         let mut resource = field.table()?;
-        resource.allow_only(&["capacity"])?;
-        Ok(Resource { name, capacity: resource.require("capacity", "10")?.integer(1..=u32::MAX)? })
+        resource.allow_only(RESOURCE)?;
+        Ok(Resource { name, capacity: resource.read("capacity")? })
     };
     table.entries().map(read_one).collect()
 }
 
-fn read_shutdown(field: Field<'_>) -> Result<Shutdown> {
-    let mut table = field.table()?;
-    table.allow_only(&["at", "mode", "deadline"])?;
-    let at = table.require("at", "\"60s\"")?.duration()?;
-    let drains = table.or("mode", "drain").choice(&[("drain", true), ("now", false)])?;
-    let grace = match table.get("deadline") {
-        Some(deadline) if drains => deadline.duration()?,
-        Some(deadline) => return Err(deadline.error("applies to a drain", "use mode = \"drain\"")),
+fn read_shutdown(mut table: Settings<'_>) -> Result<Shutdown> {
+    table.allow_only(SHUTDOWN)?;
+    let (at, drains): (Time, _) = (table.read("at")?, table.choose("mode", &DRAINS)?);
+    let grace = match table.read_optional("deadline")? {
+        Some(deadline) if drains => deadline,
+        Some(_) => {
+            return Err(table.refuse("deadline", "applies to a drain", "use mode = \"drain\""));
+        }
         None if drains => Time::NEVER,
         None => Time::ZERO,
     };

@@ -1,46 +1,11 @@
 //! A scenario as a tree of values, each of which remembers where it was written.
 
-use std::fmt::Display;
 use std::ops::Range;
-use std::sync::Arc;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use toml::Spanned;
 use toml::de::DeValue;
 
-use crate::Error;
-
-#[derive(Debug)]
-pub struct SourceText {
-    pub name: String,
-    pub text: String,
-}
-
-/// Where a key or a value came from, for error messages.
-#[derive(Clone, Debug)]
-pub enum Origin {
-    File(Arc<SourceText>, Range<usize>),
-    /// A command-line argument, or a file without useful positions.
-    Named(Arc<str>),
-}
-
-impl Origin {
-    pub fn error(&self, cause: impl Display, remedy: impl Display) -> Error {
-        let (source, span) = match self {
-            Self::Named(name) => return Error::input(format!("{cause}\n --> {name}"), remedy),
-            Self::File(source, span) => (source, span),
-        };
-        // One line is enough to find the place, and a span may cover the whole file.
-        let first_line = source.text[span.clone()].lines().next().unwrap_or_default();
-        let snippet = Snippet::source(&source.text)
-            .path(&source.name)
-            .annotation(AnnotationKind::Primary.span(span.start..span.start + first_line.len()));
-        let report = Group::with_title(Level::ERROR.no_name().primary_title(cause.to_string()))
-            .element(snippet)
-            .element(Level::HELP.message(remedy.to_string()));
-        Error::Input(Renderer::plain().render(&[report]))
-    }
-}
+use crate::diagnostic::Origin;
 
 #[derive(Clone, Debug)]
 pub struct Node {
@@ -63,17 +28,27 @@ pub struct Entry {
     pub key: String,
     pub key_origin: Origin,
     pub node: Node,
+    /// Whether a reader filled it in.
+    pub is_default: bool,
 }
 
 impl Entry {
     pub fn new(key: &str, node: Node) -> Self {
-        Self { key: key.to_owned(), key_origin: node.origin.clone(), node }
+        Self { key: key.to_owned(), key_origin: node.origin.clone(), node, is_default: false }
     }
 }
 
 impl Node {
     pub fn empty_table(origin: Origin) -> Self {
         Self { value: Value::Table(Vec::new()), origin }
+    }
+
+    /// A value as `--set` takes it: TOML, or else plain text.
+    pub fn literal(text: &str, origin: &Origin) -> Self {
+        match DeValue::parse(text.trim()) {
+            Ok(value) => Self::from_toml(&value, &|_| origin.clone()),
+            Err(_) => Self { value: Value::Text(text.trim().to_owned()), origin: origin.clone() },
+        }
     }
 
     pub fn from_toml(toml: &Spanned<DeValue<'_>>, locate: &dyn Fn(Range<usize>) -> Origin) -> Self {
@@ -94,6 +69,7 @@ impl Node {
                     key: key.get_ref().to_string(),
                     key_origin: locate(key.span()),
                     node: Self::from_toml(value, locate),
+                    is_default: false,
                 });
                 Value::Table(entries.collect())
             }
@@ -134,10 +110,14 @@ impl Node {
         }
     }
 
+    pub fn child(&self, key: &str) -> Option<&Self> {
+        let Value::Table(entries) = &self.value else { return None };
+        entries.iter().find(|entry| entry.key == key).map(|entry| &entry.node)
+    }
+
     /// The text under the key `name`, by which `--set` finds a workload.
     pub fn name(&self) -> Option<&str> {
-        let Value::Table(entries) = &self.value else { return None };
-        match &entries.iter().find(|entry| entry.key == "name")?.node.value {
+        match &self.child("name")?.value {
             Value::Text(name) => Some(name),
             _ => None,
         }

@@ -1,9 +1,18 @@
 //! An arrival rate that changes over time, in steps and ramps.
 
-use super::Settings;
-use crate::{Result, Time};
+use super::key::Kind;
+use super::{Key, Settings};
+use crate::Time;
+use crate::diagnostic::Result;
 
-const RATES: std::ops::RangeInclusive<f64> = 0.0..=1e9;
+const RATE: Key = Key::number("rate", 0.0..=1e9, "Arrivals a second").required("100");
+pub const KEYS: &[Key] =
+    &[RATE, Key::new("changes", Kind::List(&Kind::Table(CHANGE)), "Steps and ramps, in order")];
+const CHANGE: &[Key] = &[
+    Key::duration("at", "When the rate changes").required("\"30s\""),
+    RATE,
+    Key::duration("over", "The length of the ramp").or("0s"),
+];
 
 /// A stretch of time over which the rate changes linearly, or not at all.
 #[derive(Clone, Copy, Debug)]
@@ -40,18 +49,17 @@ impl RateSegment {
 
 /// Reads `rate` and `changes` into segments that cover `start..until`.
 pub fn read(table: &mut Settings<'_>, start: Time, until: Time) -> Result<Vec<RateSegment>> {
-    let mut rate = table.require("rate", "100")?.number(RATES)?;
+    let mut rate: f64 = table.read("rate")?;
     let mut segments = Vec::new();
     let mut since = start;
-    for change in table.get("changes").map_or(Ok(Vec::new()), |field| field.list())? {
+    for change in table.list("changes")? {
         let mut change = change.table()?;
-        let at = change.require("at", "\"30s\"")?.duration()?;
-        let new_rate = change.require("rate", "200")?.number(RATES)?;
-        let over = change.or("over", "0s").duration()?;
-        change.finish()?;
+        change.allow_only(CHANGE)?;
+        let (at, over): (Time, Time) = (change.read("at")?, change.read("over")?);
+        let new_rate: f64 = change.read("rate")?;
         if at < since {
             let remedy = "list changes in order, each after `start` and after the previous ramp";
-            return Err(change.error("at", format!("is before {since}"), remedy));
+            return Err(change.refuse("at", format!("is before {since}"), remedy));
         }
         segments.push(RateSegment { start: since, end: at, rate, slope: 0.0 });
         let slope = (new_rate - rate) / over.as_secs_f64();

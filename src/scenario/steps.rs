@@ -1,13 +1,33 @@
 //! What a task does, step by step.
 
-use super::{Distribution, Field, Resource, Settings};
-use crate::{Result, Time, limits};
+use super::key::{Kind, Shape};
+use super::workload::Surroundings;
+use super::{Distribution, Field, Key, PoolId, Resource, Settings, pools};
+use crate::diagnostic::Result;
+use crate::{Time, limits};
 
 #[derive(Clone, Debug)]
 pub enum Step {
     Timed(Activity, Demand),
-    Fork { children: u32, join: Join, wait: Wait, steps: Vec<Step> },
-    Hold { resource: usize, wait: Wait, timeout: Option<Time>, steps: Vec<Step> },
+    /// Without `on`, the children run in their parent's pool.
+    Fork {
+        children: u32,
+        join: Join,
+        wait: Wait,
+        on: Option<PoolId>,
+        steps: Vec<Step>,
+    },
+    Call {
+        pool: PoolId,
+        wait: Wait,
+        steps: Vec<Step>,
+    },
+    Hold {
+        resource: usize,
+        wait: Wait,
+        timeout: Option<Time>,
+        steps: Vec<Step>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,11 +45,29 @@ pub enum Join {
     None,
 }
 
-/// Whether a waiting task keeps its thread.
+/// How a job waits for something other than time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wait {
+    /// It frees its thread, and is queued again afterwards.
     Await,
+    /// It keeps its thread, and the pool is not told.
     Block,
+    /// It keeps its thread and tells the pool. Another thread must run its completion.
+    SyncWait,
+    /// It frees its thread, and goes on in that of the child which completes the join.
+    AwaitChildren,
+    /// It keeps its thread and tells the pool. The child which completes the join wakes it.
+    BlockOnChildren,
+}
+
+impl Wait {
+    pub fn keeps_thread(self) -> bool {
+        !matches!(self, Self::Await | Self::AwaitChildren)
+    }
+
+    pub fn tells_pool(self) -> bool {
+        matches!(self, Self::SyncWait | Self::BlockOnChildren)
+    }
 }
 
 /// How long a timed step takes.
@@ -63,25 +101,76 @@ const ACTIVITIES: [(&str, Activity); 4] = [
     ("await", Activity::Await),
     ("sync_wait", Activity::SyncWait),
 ];
-const KINDS: [&str; 6] = ["cpu", "block", "await", "sync_wait", "fork", "hold"];
-const WAITS: [(&str, Wait); 2] = [("await", Wait::Await), ("block", Wait::Block)];
 const JOINS: [(&str, Join); 3] = [("all", Join::All), ("any", Join::Any), ("none", Join::None)];
+const FORK_WAITS: [(&str, Wait); 2] =
+    [("await", Wait::AwaitChildren), ("block", Wait::BlockOnChildren)];
+const HOLD_WAITS: [(&str, Wait); 2] = [("await", Wait::Await), ("block", Wait::Block)];
+const CALL_WAITS: [(&str, Wait); 3] =
+    [("block", Wait::Block), ("sync_wait", Wait::SyncWait), ("await", Wait::Await)];
 
-/// Reads the key `steps` of a workload (depth 1), a fork or a hold.
-pub fn read(parent: &mut Settings<'_>, resources: &[Resource], depth: usize) -> Result<Vec<Step>> {
-    let field = parent.require("steps", "[{ block = \"50ms\" }]")?;
+pub const STEPS: Key =
+    Key::new("steps", Kind::List(&Kind::Shape(Shape::Step)), "What is done, in order")
+        .required("[{ block = \"50ms\" }]");
+/// The keys of each kind of step. The first says which kind it is.
+pub const KINDS: [&[Key]; 7] = [
+    &[timed("cpu", "Needs this much of one core"), SLOW],
+    &[timed("block", "Holds its thread; the pool is not told"), SLOW],
+    &[timed("await", "Waits without a thread"), SLOW],
+    &[timed("sync_wait", "Holds its thread until another runs the completion"), SLOW],
+    &[
+        Key::whole("fork", 1..=limits::DESCENDANTS, "The number of children").required("4"),
+        Key::choice("join", &JOINS, "Which children to wait for").or("all"),
+        Key::choice("wait", &FORK_WAITS, "Whether the parent keeps its thread").or("await"),
+        Key::text("on", "The pool that runs the children; by default, their parent's"),
+        STEPS,
+    ],
+    &[
+        Key::text("hold", "The resource to hold during the steps").required("\"db\""),
+        Key::choice("wait", &HOLD_WAITS, "Whether a waiting task keeps its thread").or("block"),
+        Key::duration("timeout", "How long to wait for a permit"),
+        STEPS,
+    ],
+    &[
+        Key::text("call", "The pool that runs the steps").required("\"async\""),
+        Key::choice("wait", &CALL_WAITS, "The caller waits as in the step of this name")
+            .or("block"),
+        STEPS,
+    ],
+];
+const SLOW: Key = Key::new(
+    "slow",
+    Kind::Either(&[Kind::Table(SLOWDOWN), Kind::List(&Kind::Table(SLOWDOWN))]),
+    "Times in which the step takes longer",
+);
+const SLOWDOWN: &[Key] = &[
+    Key::duration("start", "When the step becomes slow").or("0s"),
+    Key::duration("until", "When it recovers"),
+    Key::number("factor", 0.0..=1e6, "How many times as long it takes").required("10"),
+];
+
+const fn timed(name: &'static str, about: &'static str) -> Key {
+    Key::shape(name, Shape::Distribution, about).required("\"50ms\"")
+}
+
+/// Reads the key `steps` of a workload (depth 1), or of a step that has steps of its own.
+pub fn read(
+    parent: &mut Settings<'_>,
+    around: &Surroundings<'_>,
+    depth: usize,
+) -> Result<Vec<Step>> {
+    let field = parent.field("steps")?;
     if depth > limits::STEP_DEPTH {
         let cause = format!("steps nest deeper than the limit of {}", limits::STEP_DEPTH);
-        return Err(field.error(cause, "put some of them in series instead"));
+        return Err(field.refuse(cause, "put some of them in series instead"));
     }
-    let steps = field.list()?.into_iter().map(|step| read_step(step.table()?, resources, depth));
+    let steps = field.list()?.into_iter().map(|step| read_step(step.table()?, around, depth));
     let steps = steps.collect::<Result<Vec<_>>>()?;
     if steps.is_empty() {
-        return Err(parent.error("steps", "is empty", "add a step, such as { block = \"50ms\" }"));
+        return Err(parent.refuse("steps", "is empty", "add a step, such as { block = \"50ms\" }"));
     }
     let count = descendants(&steps);
     if count > f64::from(limits::DESCENDANTS) {
-        return Err(parent.error(
+        return Err(parent.refuse(
             "steps",
             format!("one task forks {count} children, past the limit of {}", limits::DESCENDANTS),
             "nested forks multiply: lower a `fork` count",
@@ -90,56 +179,70 @@ pub fn read(parent: &mut Settings<'_>, resources: &[Resource], depth: usize) -> 
     Ok(steps)
 }
 
-fn read_step(mut table: Settings<'_>, resources: &[Resource], depth: usize) -> Result<Step> {
-    let kinds: Vec<&str> = KINDS.into_iter().filter(|kind| table.is_stated(kind)).collect();
-    if let [first, second, ..] = kinds[..] {
-        let remedy = format!("write two steps: {{ {first} = ... }}, {{ {second} = ... }}");
-        return Err(table.error(second, format!("cannot share a step with `{first}`"), remedy));
+fn read_step(mut table: Settings<'_>, around: &Surroundings<'_>, depth: usize) -> Result<Step> {
+    let keys = keys_of(&mut table)?;
+    table.allow_only(keys)?;
+    let kind = keys[0].name;
+    if let Some(&(_, activity)) = ACTIVITIES.iter().find(|(name, _)| *name == kind) {
+        let duration = Distribution::read(table.field(kind)?)?;
+        let slowdowns = table.get("slow").map_or(Ok(Vec::new()), read_slowdowns)?;
+        return Ok(Step::Timed(activity, Demand { duration, slowdowns }));
     }
-    let step =
-        if let Some(&(key, activity)) = ACTIVITIES.iter().find(|(key, _)| table.is_stated(key)) {
-            let duration = Distribution::read(table.require(key, "\"50ms\"")?)?;
-            let slowdowns = table.get("slow").map_or(Ok(Vec::new()), read_slowdowns)?;
-            Step::Timed(activity, Demand { duration, slowdowns })
-        } else if table.is_stated("fork") {
-            Step::Fork {
-                children: table.require("fork", "4")?.integer(1..=limits::DESCENDANTS)?,
-                join: table.or("join", "all").choice(&JOINS)?,
-                wait: table.or("wait", "await").choice(&WAITS)?,
-                steps: read(&mut table, resources, depth + 1)?,
-            }
-        } else if let Some(name) = table.get("hold") {
-            Step::Hold {
-                resource: find_resource(&name, resources)?,
-                wait: table.or("wait", "block").choice(&WAITS)?,
-                timeout: table.get("timeout").map(|field| field.duration()).transpose()?,
-                steps: read(&mut table, resources, depth + 1)?,
-            }
-        } else {
-            table.allow_only(&KINDS)?;
-            return Err(table.error(
-                "",
-                "the step is empty",
-                format!("use one of {}", KINDS.join(", ")),
-            ));
-        };
-    table.finish()?;
-    if let Step::Fork { join: Join::None, wait: Wait::Block, .. } = step {
+    let step = match kind {
+        "fork" => Step::Fork {
+            children: table.read("fork")?,
+            join: table.choose("join", &JOINS)?,
+            wait: table.choose("wait", &FORK_WAITS)?,
+            on: table.get("on").map(|name| pools::find(&name, around.pools)).transpose()?,
+            steps: read(&mut table, around, depth + 1)?,
+        },
+        "hold" => Step::Hold {
+            resource: find_resource(&table.field("hold")?, around.resources)?,
+            wait: table.choose("wait", &HOLD_WAITS)?,
+            timeout: table.read_optional("timeout")?,
+            steps: read(&mut table, around, depth + 1)?,
+        },
+        _ => Step::Call {
+            pool: pools::find(&table.field("call")?, around.pools)?,
+            wait: table.choose("wait", &CALL_WAITS)?,
+            steps: read(&mut table, around, depth + 1)?,
+        },
+    };
+    if let Step::Fork { join: Join::None, wait: Wait::BlockOnChildren, .. } = step {
         let cause = "there is nothing to block on with join = \"none\"";
-        return Err(table.error("wait", cause, "remove `wait`, or join \"all\" or \"any\""));
+        return Err(table.refuse("wait", cause, "remove `wait`, or join \"all\" or \"any\""));
     }
     Ok(step)
 }
 
+/// The keys of the one kind of step that `table` is.
+fn keys_of(table: &mut Settings<'_>) -> Result<&'static [Key]> {
+    let stated: Vec<_> = KINDS.into_iter().filter(|keys| table.is_stated(keys[0].name)).collect();
+    match stated[..] {
+        [keys] => Ok(keys),
+        [first, second, ..] => {
+            let (first, second) = (first[0].name, second[0].name);
+            let remedy = format!("write two steps: {{ {first} = ... }}, {{ {second} = ... }}");
+            Err(table.refuse(second, format!("cannot share a step with `{first}`"), remedy))
+        }
+        [] => {
+            KINDS.into_iter().for_each(|keys| table.declare(&keys[..1]));
+            table.refuse_unknown_keys()?;
+            let remedy = format!("use one of {}", KINDS.map(|keys| keys[0].name).join(", "));
+            Err(table.refuse("", "the step is empty", remedy))
+        }
+    }
+}
+
 fn find_resource(field: &Field<'_>, resources: &[Resource]) -> Result<usize> {
-    let name = field.text()?;
+    let name = field.as_text()?;
     resources.iter().position(|resource| resource.name == name).ok_or_else(|| {
         let names: Vec<&str> = resources.iter().map(|resource| resource.name.as_str()).collect();
-        let remedy = match crate::error::nearest(&name, &names) {
+        let remedy = match crate::diagnostic::nearest(&name, &names) {
             Some(near) => format!("did you mean `{near}`?"),
             None => format!("declare it under [resources], as in {name} = {{ capacity = 10 }}"),
         };
-        field.error(format!("unknown resource {name:?}"), remedy)
+        field.refuse(format!("unknown resource {name:?}"), remedy)
     })
 }
 
@@ -147,14 +250,14 @@ fn read_slowdowns(field: Field<'_>) -> Result<Vec<Slowdown>> {
     let fields = if field.is_table() { vec![field] } else { field.list()? };
     let read_one = |field: Field<'_>| {
         let mut table = field.table()?;
+        table.allow_only(SLOWDOWN)?;
         let slowdown = Slowdown {
-            start: table.or("start", "0s").duration()?,
-            until: table.get("until").map_or(Ok(Time::NEVER), |field| field.duration())?,
-            factor: table.require("factor", "10")?.number(0.0..=1e6)?,
+            start: table.read("start")?,
+            until: table.read_optional("until")?.unwrap_or(Time::NEVER),
+            factor: table.read("factor")?,
         };
-        table.finish()?;
         if slowdown.until <= slowdown.start {
-            return Err(table.error(
+            return Err(table.refuse(
                 "until",
                 "is not after `start`",
                 "both count from the run's start",
@@ -165,30 +268,25 @@ fn read_slowdowns(field: Field<'_>) -> Result<Vec<Slowdown>> {
     fields.into_iter().map(read_one).collect()
 }
 
-/// The sum of `value` over all that one task does, each child's steps included.
-pub fn sum(steps: &[Step], value: &impl Fn(&Step) -> f64) -> f64 {
+/// The sum of `value` over all that one task does, each child's steps included. The steps begin in
+/// `pool`, and `value` is told the pool that each runs in.
+pub fn sum(steps: &[Step], pool: PoolId, value: &impl Fn(&Step, PoolId) -> f64) -> f64 {
     let nested = |step: &Step| match step {
         Step::Timed(..) => 0.0,
-        Step::Fork { children, steps, .. } => f64::from(*children) * sum(steps, value),
-        Step::Hold { steps, .. } => sum(steps, value),
-    };
-    steps.iter().map(|step| value(step) + nested(step)).sum()
-}
-
-/// How many children, and children of children, one task forks.
-pub fn descendants(steps: &[Step]) -> f64 {
-    sum(steps, &|step| match step {
-        Step::Fork { children, .. } => f64::from(*children),
-        _ => 0.0,
-    })
-}
-
-/// The mean seconds that one task and its children spend on `activity`.
-pub fn seconds_in(steps: &[Step], activity: Activity, logged_mean_seconds: f64) -> f64 {
-    sum(steps, &|step| match step {
-        Step::Timed(kind, demand) if *kind == activity => {
-            demand.duration.mean_seconds(logged_mean_seconds)
+        Step::Fork { children, on, steps, .. } => {
+            f64::from(*children) * sum(steps, on.unwrap_or(pool), value)
         }
+        Step::Call { pool, steps, .. } => sum(steps, *pool, value),
+        Step::Hold { steps, .. } => sum(steps, pool, value),
+    };
+    steps.iter().map(|step| value(step, pool) + nested(step)).sum()
+}
+
+/// How many children, and children of children, one task has. A call is one child.
+pub fn descendants(steps: &[Step]) -> f64 {
+    sum(steps, PoolId::MAIN, &|step, _| match step {
+        Step::Fork { children, .. } => f64::from(*children),
+        Step::Call { .. } => 1.0,
         _ => 0.0,
     })
 }
@@ -198,7 +296,7 @@ pub fn unhindered_seconds(steps: &[Step], logged_mean_seconds: f64) -> f64 {
     let seconds = |step: &Step| match step {
         Step::Timed(_, demand) => demand.duration.mean_seconds(logged_mean_seconds),
         Step::Fork { join: Join::None, .. } => 0.0,
-        Step::Fork { steps, .. } | Step::Hold { steps, .. } => {
+        Step::Fork { steps, .. } | Step::Call { steps, .. } | Step::Hold { steps, .. } => {
             unhindered_seconds(steps, logged_mean_seconds)
         }
     };
@@ -210,5 +308,5 @@ pub fn use_logged_durations(steps: &[Step]) -> bool {
     let logged = |step: &Step| {
         matches!(step, Step::Timed(_, Demand { duration: Distribution::Logged { .. }, .. }))
     };
-    sum(steps, &|step| f64::from(logged(step))) > 0.0
+    sum(steps, PoolId::MAIN, &|step, _| f64::from(logged(step))) > 0.0
 }

@@ -1,9 +1,10 @@
 //! `[[variant]]`: a named change to the scenario, which `sim compare` sets beside the original.
 
 use super::document::assign;
+use super::key::{Kind, Shape};
 use super::node::{Entry, Node, Value};
-use super::{Document, Field, Settings};
-use crate::Result;
+use super::{Document, Key, Settings};
+use crate::diagnostic::Result;
 
 pub struct Variant {
     pub name: String,
@@ -13,15 +14,21 @@ pub struct Variant {
     sets: Vec<(String, Node)>,
 }
 
+pub const KEYS: &[Key] = &[
+    Key::text("name", "Shown by sim compare").required("\"raise the minimum\""),
+    Key::text("policy", "As for --policy"),
+    Key::new("set", Kind::Named(&Kind::Shape(Shape::Anything)), "Keys as for --set, with values"),
+];
+
 impl Variant {
     /// Checks the form of the variants. What they set is checked once they are applied.
     pub(super) fn read_all(top: &mut Settings<'_>) -> Result<Vec<Self>> {
         let mut variants: Vec<Self> = Vec::new();
-        for field in top.get("variant").map_or(Ok(Vec::new()), Field::list)? {
+        for field in top.list("variant")? {
             let mut table = field.table()?;
             let variant = Self::read(&mut table)?;
             if variants.iter().any(|other| other.name == variant.name) {
-                return Err(table.error("name", "another variant has this name", "rename one"));
+                return Err(table.refuse("name", "another variant has this name", "rename one"));
             }
             variants.push(variant);
         }
@@ -29,16 +36,18 @@ impl Variant {
     }
 
     fn read(table: &mut Settings<'_>) -> Result<Self> {
-        table.allow_only(&["name", "policy", "set"])?;
-        let name = table.require("name", "\"raise the minimum\"")?.text()?;
+        table.allow_only(KEYS)?;
+        let name = table.read("name")?;
         let policy = match table.get("policy") {
-            Some(field) => Some((field.text()?, field.node().clone())),
+            Some(field) => Some((field.as_text()?, field.node().clone())),
             None => None,
         };
         let mut sets = Vec::new();
         if let Some(field) = table.get("set") {
             let Value::Table(entries) = &field.node().value else {
-                return Err(field.error("is not a table", "write set = { pool.min_threads = 200 }"));
+                return Err(
+                    field.refuse("is not a table", "write set = { pool.min_threads = 200 }")
+                );
             };
             flatten("", entries, &mut sets);
         }
@@ -49,7 +58,7 @@ impl Variant {
     pub fn apply(&self, document: &Document) -> Result<Document> {
         let mut document = document.clone();
         if let Some((spec, node)) = &self.policy {
-            document.set_policy_at(spec, &node.origin)?;
+            document.replace_pool_at(spec, &node.origin)?;
         }
         for (key, node) in &self.sets {
             assign(&mut document.root, key, node.clone())?;

@@ -2,14 +2,20 @@
 
 use std::path::Path;
 
-use super::trace::Shelf;
-use super::{Activity, Arrivals, Field, Pattern, Resource, Settings, Step, steps};
-use crate::{Result, Time, limits};
+use super::key::{Kind, Shape};
+use super::replay::LogStore;
+use super::{
+    Activity, Arrivals, Key, NamedPool, Pattern, PoolId, Resource, Settings, Step, pools, steps,
+};
+use crate::diagnostic::Result;
+use crate::{Time, limits};
 
 #[derive(Clone, Debug)]
 pub struct Workload {
     pub name: String,
     pub background: bool,
+    /// Where its tasks arrive.
+    pub pool: PoolId,
     pub arrivals: Arrivals,
     pub steps: Vec<Step>,
     /// Higher goes first, in pools that have a priority queue.
@@ -39,49 +45,60 @@ pub struct Retry {
 /// What a workload needs to know of the scenario around it.
 pub struct Surroundings<'a> {
     pub resources: &'a [Resource],
+    pub pools: &'a [NamedPool],
     /// The run's duration or its shutdown, if it has either.
     pub default_until: Time,
     /// Where the paths of logs start.
     pub folder: &'a Path,
-    pub shelf: &'a Shelf,
+    pub logs: &'a LogStore,
 }
 
-const KEYS: [&str; 9] = [
-    "name",
-    "arrivals",
-    "steps",
-    "background",
-    "priority",
-    "failure_rate",
-    "timeout",
-    "on_timeout",
-    "retry",
+const ON_TIMEOUT: [(&str, bool); 2] = [("continue", false), ("cancel", true)];
+
+pub const KEYS: &[Key] = &[
+    Key::text("name", "For reports and --set"),
+    Key::shape("arrivals", Shape::Arrivals, "When its tasks arrive")
+        .required("{ kind = \"poisson\", rate = 100 }"),
+    steps::STEPS,
+    Key::text("pool", "The pool that its tasks arrive at; by default, the main one"),
+    Key::shape("limiter", Shape::Limiter, "Admits this workload's tasks, before their pool does"),
+    Key::flag("background", "Takes threads, but counts in no totals").or("false"),
+    Key::new("priority", Kind::Whole(-1000, 1000), "Higher goes first, in a priority queue")
+        .or("0"),
+    Key::number("failure_rate", 0.0..=1.0, "The share of attempts that fail").or("0.0"),
+    Key::positive_duration("timeout", "How long a caller waits for an attempt"),
+    Key::choice("on_timeout", &ON_TIMEOUT, "What becomes of the work then").or("continue"),
+    Key::table("retry", RETRY, "Whether and when a caller tries again"),
+];
+const RETRY: &[Key] = &[
+    Key::whole("max", 0..=limits::RETRIES, "The most retries").required("3"),
+    Key::duration("backoff", "The first pause").or("0s"),
+    Key::number("multiplier", 1.0..=100.0, "By how much each pause grows").or("2.0"),
+    Key::duration("max_backoff", "The longest pause").or("1h"),
+    Key::number("jitter", 0.0..=1.0, "The share of a pause that is random").or("0.0"),
 ];
 
 impl Workload {
     pub fn read(table: &mut Settings<'_>, index: usize, around: &Surroundings<'_>) -> Result<Self> {
-        table.allow_only(&KEYS)?;
-        let example = "{ kind = \"poisson\", rate = 100 }";
-        let name = table.or("name", format!("workload{}", index + 1)).text()?;
-        let steps = steps::read(table, around.resources, 1)?;
+        table.allow_only(KEYS)?;
+        let name = table.read_or("name", format!("workload{}", index + 1))?;
+        let steps = steps::read(table, around, 1)?;
         let needs_durations = steps::use_logged_durations(&steps);
+        let pool = table.get("pool").map(|name| pools::find(&name, around.pools)).transpose()?;
         let workload = Self {
             name,
-            background: table.or("background", false).flag()?,
+            background: table.read("background")?,
+            pool: pool.unwrap_or(PoolId::MAIN),
             steps,
-            priority: table.or("priority", 0).integer(-1000..=1000)?,
-            failure_rate: table.or("failure_rate", 0.0).number(0.0..=1.0)?,
+            priority: table.read("priority")?,
+            failure_rate: table.read("failure_rate")?,
             timeout: read_timeout(table)?,
-            retry: table.get("retry").map(read_retry).transpose()?,
-            arrivals: Arrivals::read(
-                table.require("arrivals", example)?.table()?,
-                around,
-                needs_durations,
-            )?,
+            retry: table.optional_table("retry")?.map(read_retry).transpose()?,
+            arrivals: Arrivals::read(table.field("arrivals")?.table()?, around, needs_durations)?,
         };
         if needs_durations && workload.arrivals.trace().is_none() {
             let cause = "a duration is to come from a log, but the arrivals replay none";
-            return Err(table.error(
+            return Err(table.refuse(
                 "steps",
                 cause,
                 "use arrivals of kind \"trace\", or give a duration",
@@ -92,7 +109,7 @@ impl Workload {
         {
             let cause =
                 "this closed loop takes no time (under 1us a turn), so it would never advance";
-            return Err(table.error("arrivals", cause, "give `think` or a step a duration"));
+            return Err(table.refuse("arrivals", cause, "give `think` or a step a duration"));
         }
         let at_once = match workload.arrivals.pattern {
             Pattern::Burst { count, .. } | Pattern::Closed { users: count, .. } => count,
@@ -104,19 +121,39 @@ impl Workload {
                 "{at_once} tasks fork into {live}, past the limit of {} live at once",
                 limits::LIVE_TASKS
             );
-            return Err(table.error("steps", cause, "lower a `fork` count, or the arrivals"));
+            return Err(table.refuse("steps", cause, "lower a `fork` count, or the arrivals"));
         }
         Ok(workload)
     }
 
     /// About how long one task takes if it never queues.
     pub fn unhindered_seconds(&self) -> f64 {
-        steps::unhindered_seconds(&self.steps, self.arrivals.logged_mean_seconds())
+        self.seconds_of(&self.steps)
     }
 
-    /// The mean time that one task and its children spend on `activity`.
+    /// The mean time that one task and its children spend on `activity`, in any pool.
     pub fn seconds_in(&self, activity: Activity) -> f64 {
-        steps::seconds_in(&self.steps, activity, self.arrivals.logged_mean_seconds())
+        self.seconds_on(activity, |_| true)
+    }
+
+    /// The same, in the pools that `counts` picks.
+    pub fn seconds_on(&self, activity: Activity, counts: impl Fn(PoolId) -> bool) -> f64 {
+        self.sum(|step, pool| match step {
+            Step::Timed(kind, demand) if *kind == activity && counts(pool) => {
+                demand.duration.mean_seconds(self.arrivals.logged_mean_seconds())
+            }
+            _ => 0.0,
+        })
+    }
+
+    /// The sum of `value` over all the steps of one task and its children, each with its pool.
+    pub fn sum(&self, value: impl Fn(&Step, PoolId) -> f64) -> f64 {
+        steps::sum(&self.steps, self.pool, &value)
+    }
+
+    /// About how long some of its steps take if they never queue.
+    pub fn seconds_of(&self, steps: &[Step]) -> f64 {
+        steps::unhindered_seconds(steps, self.arrivals.logged_mean_seconds())
     }
 
     /// About how many tasks arrive before `horizon`, if threads are no constraint.
@@ -124,35 +161,34 @@ impl Workload {
         let Pattern::Closed { users, .. } = self.arrivals.pattern else {
             return self.arrivals.expected(horizon, 0.0);
         };
-        let sharing_cores = self.seconds_in(Activity::Cpu) * f64::from(users) / f64::from(cores);
+        let sharing_cores = self.seconds_on(Activity::Cpu, |pool| pool == self.pool)
+            * f64::from(users)
+            / f64::from(cores);
         let patience = self.timeout.map_or(f64::INFINITY, |timeout| timeout.after.as_secs_f64());
         self.arrivals.expected(horizon, self.unhindered_seconds().max(sharing_cores).min(patience))
     }
 }
 
 fn read_timeout(table: &mut Settings<'_>) -> Result<Option<Timeout>> {
-    let Some(after) = table.get("timeout").map(|field| field.positive_duration()).transpose()?
-    else {
-        return match table.get("on_timeout") {
-            Some(field) => {
-                Err(field.error("has no effect without `timeout`", "add timeout = \"5s\""))
-            }
-            None => Ok(None),
-        };
-    };
-    let cancels =
-        table.or("on_timeout", "continue").choice(&[("continue", false), ("cancel", true)])?;
-    Ok(Some(Timeout { after, cancels }))
+    match table.read_optional("timeout")? {
+        Some(after) => {
+            Ok(Some(Timeout { after, cancels: table.choose("on_timeout", &ON_TIMEOUT)? }))
+        }
+        None if table.is_stated("on_timeout") => {
+            let cause = "has no effect without `timeout`";
+            Err(table.refuse("on_timeout", cause, "add timeout = \"5s\""))
+        }
+        None => Ok(None),
+    }
 }
 
-fn read_retry(field: Field<'_>) -> Result<Retry> {
-    let mut table = field.table()?;
-    table.allow_only(&["max", "backoff", "multiplier", "max_backoff", "jitter"])?;
+fn read_retry(mut table: Settings<'_>) -> Result<Retry> {
+    table.allow_only(RETRY)?;
     Ok(Retry {
-        max: table.require("max", "3")?.integer(0..=limits::RETRIES)?,
-        backoff: table.or("backoff", "0s").duration()?,
-        multiplier: table.or("multiplier", 2.0).number(1.0..=100.0)?,
-        max_backoff: table.or("max_backoff", "1h").duration()?,
-        jitter: table.or("jitter", 0.0).number(0.0..=1.0)?,
+        max: table.read("max")?,
+        backoff: table.read("backoff")?,
+        multiplier: table.read("multiplier")?,
+        max_backoff: table.read("max_backoff")?,
+        jitter: table.read("jitter")?,
     })
 }

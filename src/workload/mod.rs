@@ -2,11 +2,11 @@
 //!
 //! Nothing here depends on the pool, so every policy and every driver meets the same work.
 
-mod key;
+mod dice;
 mod program;
 mod schedule;
 mod stream;
 
-pub use key::Key;
-pub use program::{Op, Program};
+pub use dice::Dice;
+pub use program::{Fork, Op, Program};
 pub use schedule::Schedule;

@@ -1,19 +1,14 @@
 //! A workload's nested steps, flattened so that a task's whole position is one number.
 
 use crate::Time;
-use crate::scenario::{Activity, Demand, Join, Step, Wait};
+use crate::scenario::{Activity, Demand, Join, PoolId, Step, Wait, Workload};
 
 #[derive(Clone, Debug)]
 #[repr(u8)] // A plain tag is quicker to read than one packed into a field.
 pub enum Op {
     Timed(Activity, Demand),
-    /// The children run the ops that follow, up to an [`Op::End`]. The parent goes on at `after`.
-    Fork {
-        children: u32,
-        join: Join,
-        wait: Wait,
-        after: u32,
-    },
+    /// The children run the ops that follow, up to an [`Op::End`].
+    Fork(Fork),
     /// `after` is the position behind the matching [`Op::Release`].
     Acquire {
         resource: usize,
@@ -27,15 +22,27 @@ pub enum Op {
     End,
 }
 
+/// A `fork` or a `call`, which is a fork of one child.
+#[derive(Clone, Copy, Debug)]
+pub struct Fork {
+    pub children: u32,
+    pub join: Join,
+    pub wait: Wait,
+    /// The pool that the children enter from outside. Absent if they are queued as from a worker.
+    pub enters: Option<PoolId>,
+    /// Where the parent goes on.
+    pub after: u32,
+}
+
 #[derive(Clone, Debug)]
 pub struct Program {
     pub ops: Vec<Op>,
 }
 
 impl Program {
-    pub fn new(steps: &[Step]) -> Self {
+    pub fn new(workload: &Workload) -> Self {
         let mut program = Self { ops: Vec::new() };
-        program.append(steps, Op::End);
+        program.append(&workload.steps, workload.pool, Op::End);
         program
     }
 
@@ -47,7 +54,7 @@ impl Program {
         loop {
             position = match self.ops[position] {
                 Op::End => return (held, position as u32),
-                Op::Fork { after, .. } | Op::Acquire { after, .. } => after as usize,
+                Op::Fork(Fork { after, .. }) | Op::Acquire { after, .. } => after as usize,
                 Op::Timed(..) => position + 1,
                 Op::Release { resource } => {
                     held.push(resource);
@@ -57,18 +64,27 @@ impl Program {
         }
     }
 
-    fn append(&mut self, steps: &[Step], closing: Op) {
+    fn append(&mut self, steps: &[Step], pool: PoolId, closing: Op) {
         for step in steps {
             let position = self.ops.len();
             self.ops.push(Op::End);
             self.ops[position] = match *step {
                 Step::Timed(activity, ref demand) => Op::Timed(activity, demand.clone()),
-                Step::Fork { children, join, wait, ref steps } => {
-                    self.append(steps, Op::End);
-                    Op::Fork { children, join, wait, after: self.ops.len() as u32 }
+                Step::Fork { children, join, wait, on, ref steps } => {
+                    self.append(steps, on.unwrap_or(pool), Op::End);
+                    let enters = on.filter(|on| *on != pool);
+                    // A parent cannot go on in a thread of another pool.
+                    let comes_back = enters.is_some() && wait == Wait::AwaitChildren;
+                    let wait = if comes_back { Wait::Await } else { wait };
+                    Op::Fork(Fork { children, join, wait, enters, after: self.ops.len() as u32 })
+                }
+                Step::Call { pool, wait, ref steps } => {
+                    self.append(steps, pool, Op::End);
+                    let after = self.ops.len() as u32;
+                    Op::Fork(Fork { children: 1, join: Join::All, wait, enters: Some(pool), after })
                 }
                 Step::Hold { resource, wait, timeout, ref steps } => {
-                    self.append(steps, Op::Release { resource });
+                    self.append(steps, pool, Op::Release { resource });
                     Op::Acquire { resource, wait, timeout, after: self.ops.len() as u32 }
                 }
             };

@@ -1,12 +1,10 @@
 //! The arrival times of an open workload.
 
-use rand::RngExt;
 use rand::rngs::Xoshiro256PlusPlus;
-use rand_distr::Exp1;
 
-use super::Key;
+use super::Dice;
 use crate::Time;
-use crate::scenario::{Arrivals, Pattern, RateSegment};
+use crate::scenario::{Arrivals, Pattern, RateSegment, exponential};
 
 /// Drawing many at once is quicker than drawing each when it is needed.
 const BATCH: u64 = 64;
@@ -25,10 +23,10 @@ pub struct Schedule<'a> {
 }
 
 impl<'a> Schedule<'a> {
-    pub fn new(arrivals: &'a Arrivals, workload: Key) -> Self {
+    pub fn new(arrivals: &'a Arrivals, workload: Dice) -> Self {
         let mut random = workload.sequence();
         let is_poisson = matches!(arrivals.pattern, Pattern::Poisson(_));
-        let expected = if is_poisson { random.sample(Exp1) } else { 0.0 };
+        let expected = if is_poisson { exponential(&mut random) } else { 0.0 };
         Self { arrivals, random, upcoming: Vec::new(), drawn: 0, segment: 0, expected }
     }
 
@@ -43,12 +41,13 @@ impl<'a> Schedule<'a> {
                 let bursts = bursts.take_while(|burst| *burst < u64::from(*times));
                 self.upcoming.extend(bursts.map(|burst| start + every.times(burst)));
             }
-            Pattern::Trace(trace) => {
-                let rows = numbers.map_while(|number| trace.requests.get(number as usize));
+            Pattern::Trace(_) => {
+                let requests = self.arrivals.requests();
+                let rows = numbers.map_while(|number| requests.get(number as usize));
                 self.upcoming.extend(rows.map(|row| start + row.offset));
             }
             Pattern::Steady(segments) => self.draw_by_rate(segments, |_| 1.0),
-            Pattern::Poisson(segments) => self.draw_by_rate(segments, |random| random.sample(Exp1)),
+            Pattern::Poisson(segments) => self.draw_by_rate(segments, exponential),
             Pattern::Closed { .. } => {}
         }
         self.upcoming.truncate(self.upcoming.partition_point(|time| *time < until));

@@ -66,6 +66,14 @@ fn the_manuals_scenarios_run() {
 }
 
 #[test]
+fn the_manuals_rust_is_that_of_the_example() {
+    let example = std::fs::read_to_string(repo("examples/doubling.rs")).unwrap();
+    let pages = pages();
+    let excerpts: Vec<&str> = pages.iter().flat_map(|(_, page)| blocks(page, "rust")).collect();
+    assert_eq!(excerpts.iter().filter(|excerpt| example.contains(**excerpt)).count(), 3);
+}
+
+#[test]
 fn the_manuals_links_lead_somewhere() {
     for (path, page) in pages() {
         let targets = page.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());

@@ -1,7 +1,7 @@
 //! Random scenarios, over every step and policy, keep the invariants.
 //!
-//! The tests are built with overflow checks and debug assertions, so a count that goes below zero
-//! or a clock that goes back fails them too.
+//! The tests are built with debug assertions, so the world checks its own invariants between events:
+//! tasks and permits are conserved, and no pool passes its maximum. Here the results are checked too.
 
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -72,6 +72,13 @@ fn steps() -> impl Strategy<Value = String> {
         "fork = 3, wait = 'block', join = 'any'",
         "fork = 2, join = 'any'",
         "fork = 2, join = 'none'",
+        "call = 'near'",
+        "call = 'far', wait = 'await'",
+        "call = 'main', wait = 'sync_wait'",
+        "call = 'near', wait = 'sync_wait'",
+        "fork = 2, on = 'near'",
+        "fork = 2, on = 'far', wait = 'block', join = 'any'",
+        "fork = 2, on = 'near', join = 'none'",
         "hold = 'lock'",
         "hold = 'db'",
         "hold = 'db', wait = 'await'",
@@ -95,6 +102,8 @@ fn workload() -> impl Strategy<Value = String> {
     let callers = one_of(&[
         "",
         "priority = 2",
+        "pool = 'near'\nretry = { max = 1 }",
+        "limiter = { kind = 'fixed', limit = 3, queue = 4 }",
         "failure_rate = 0.3\nretry = { max = 2 }",
         "timeout = '100ms'\nretry = { max = 2, backoff = '30ms', jitter = 1 }",
         "timeout = '40ms'\non_timeout = 'cancel'",
@@ -104,7 +113,7 @@ fn workload() -> impl Strategy<Value = String> {
     })
 }
 
-fn scenario() -> impl Strategy<Value = (String, u32)> {
+fn scenario() -> impl Strategy<Value = (String, [u32; 3])> {
     let top = one_of(&[
         "",
         "",
@@ -125,14 +134,32 @@ fn scenario() -> impl Strategy<Value = (String, u32)> {
         "",
         "[[workload]]\nbackground = true\narrivals = { kind = 'steady', rate = 2, until = '9s' }\nsteps = [{ hold = 'db', steps = [{ block = '90ms' }] }]",
     ]);
-    (top, machine, select(&POOLS[..]), prop::collection::vec(workload(), 1..3), background)
-        .prop_map(|(top, machine, (pool, max_threads), workloads, background)| {
-            let resources = "resources = { lock = { capacity = 1 }, db = { capacity = 3 } }";
-            let head = format!(
-                "sample_interval = '250ms'\n{top}\nmachine = {{ {machine} }}\npool = {{ {pool} }}"
-            );
-            (format!("{head}\n{resources}\n{}{background}", workloads.concat()), max_threads)
-        })
+    let entrance = one_of(&[
+        "",
+        "",
+        "",
+        "queue = { kind = 'lifo' }",
+        "limiter = { kind = 'fixed', limit = 4 }",
+        "limiter = { kind = 'fixed', limit = 2, queue = 9 }",
+    ]);
+    let pools = [(); 3].map(|()| (select(&POOLS[..]), entrance.clone()));
+    (top, machine, pools, prop::collection::vec(workload(), 1..3), background).prop_map(
+        |(top, machine, pools, workloads, background)| {
+            let [main, near, far] = pools.map(|((pool, _), entrance)| (pool, entrance));
+            let further = |(pool, entrance): (&str, &str)| {
+                format!("{}\n{entrance}", pool.replace(", ", "\n"))
+            };
+            let toml = [
+                format!("sample_interval = '250ms'\n{top}\nmachine = {{ {machine} }}"),
+                format!("pool = {{ {} }}\n{}", main.0, main.1),
+                "resources = { lock = { capacity = 1 }, db = { capacity = 3 } }".to_owned(),
+                format!("[pools.near]\n{}", further(near)),
+                format!("[pools.far]\nmachine.cores = 2\n{}", further(far)),
+                workloads.concat() + background,
+            ];
+            (toml.join("\n"), pools.map(|((_, max_threads), _)| max_threads))
+        },
+    )
 }
 
 fn outcomes(totals: &Totals) -> u64 {
@@ -171,7 +198,8 @@ proptest! {
     fn every_task_is_accounted_for_and_a_seed_repeats((toml, max_threads) in scenario(), seed: u64) {
         let model = model(&toml);
         let run = simulate(&model, seed).unwrap();
-        check(&run, max_threads);
+        let pools = std::iter::once(&run).chain(run.pools.iter().map(|(_, pool)| pool));
+pools.zip(max_threads).for_each(|(pool, max_threads)| check(pool, max_threads));
         prop_assert_eq!(&run, &simulate(&model, seed).unwrap());
         if !toml.contains("duration") && !run.summary.deadlocked {
             prop_assert_eq!(run.summary.totals.unfinished, 0);

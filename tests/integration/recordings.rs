@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use threadpool_sim::Run;
+use threadpool_sim::{Model, Run};
 
-use crate::support::{median, repo, runs, shipped};
+use crate::support::{median, model, repo, runs, shipped};
 
 const SEEDS: u64 = 15;
 /// Each measure, with the error that is always allowed.
@@ -66,9 +66,12 @@ fn error(measure: &str, found: &[Measured], truth: &[Measured]) -> f64 {
 /// The error of each measure, with its limit.
 fn check(case: &str, sets: &[(&str, &str)]) -> [(f64, f64); 7] {
     let folder = format!("tests/data/cases/{case}");
-    let truth = recorded(&repo(&folder));
-    let model = shipped(&format!("{folder}/scenario.toml"), sets);
-    let found: Vec<Measured> = runs(&model, SEEDS).iter().map(simulated).collect();
+    errors(&shipped(&format!("{folder}/scenario.toml"), sets), &repo(&folder))
+}
+
+fn errors(model: &Model, recording: &Path) -> [(f64, f64); 7] {
+    let truth = recorded(recording);
+    let found: Vec<Measured> = runs(model, SEEDS).iter().map(simulated).collect();
     MEASURES.map(|(measure, floor)| {
         let from_the_others = |index: usize| {
             error(measure, &truth[index..=index], &[&truth[..index], &truth[index + 1..]].concat())
@@ -112,4 +115,13 @@ fn only_the_known_cases_miss() {
 fn two_misses_pass_at_the_starvation_rate_that_was_recorded() {
     assert!(passes(&check("sync-wait-net5", &[("machine.starvation_rate", "1.07")])));
     assert!(passes(&check("sync-wait-no-coop", &[("machine.starvation_rate", "1.12")])));
+}
+
+/// Tomcat's connector plays no part at this load, so its table is left out.
+#[test]
+fn request_threads_wait_on_a_small_executor_as_they_did_in_tomcat() {
+    let folder = repo("tests/data/servers/tomcat-executor");
+    let toml = std::fs::read_to_string(folder.join("scenario.toml")).unwrap();
+    let errors = errors(&model(&toml.replace("[server]\nkind = \"tomcat\"", "")), &folder);
+    assert!(passes(&errors), "{errors:?}");
 }

@@ -1,6 +1,6 @@
-//! The JSON Schema stays in step with the readers.
+//! The JSON Schema and `sim check` accept the same scenarios.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::support::{Sandbox, repo};
 
@@ -61,7 +61,7 @@ fn every_shipped_scenario_is_valid() {
 #[test]
 fn every_policy_has_its_keys_and_valid_defaults() {
     let (sandbox, schema) = (small(), schema());
-    let cases = schema["$defs"]["pool"]["allOf"].as_array().unwrap();
+    let cases = schema["$defs"]["MainPool"]["allOf"].as_array().unwrap();
     for policy in offered(&sandbox, "dotnet", "pool.policy=zzz") {
         let case = cases.iter().find(|case| case["if"]["properties"]["policy"]["const"] == policy);
         assert_eq!(keys(&case.expect(&policy)["then"]), offered(&sandbox, &policy, "pool.zzz=1"));
@@ -78,10 +78,10 @@ fn each_table_has_the_keys_that_its_reader_offers() {
         ("machine.", "/properties/machine"),
         ("shutdown.", "/properties/shutdown"),
         ("variant.0.", "/properties/variant/items"),
-        ("workload.0.", "/$defs/workload"),
-        ("workload.0.retry.", "/$defs/workload/properties/retry"),
-        ("workload.0.arrivals.", "/$defs/arrivals/allOf/4/then"),
-        ("workload.0.steps.0.steps.0.slow.", "/$defs/slowdown"),
+        ("workload.0.", "/properties/workload/items"),
+        ("workload.0.retry.", "/properties/workload/items/properties/retry"),
+        ("workload.0.arrivals.", "/$defs/Arrivals/allOf/4/then"),
+        ("workload.0.steps.0.steps.0.slow.", "/$defs/Step/anyOf/0/properties/slow/anyOf/0"),
     ] {
         let offered = offered(&sandbox, "dotnet", &format!("{path}zzz=1"));
         assert_eq!(keys(schema.pointer(pointer).unwrap()), offered, "{path}");
@@ -89,15 +89,29 @@ fn each_table_has_the_keys_that_its_reader_offers() {
 }
 
 #[test]
-fn mistakes_are_invalid() {
-    for (key, value) in [
-        ("duraton", json!("1s")),
-        ("duration", json!("5")),
-        ("pool", json!({ "threads": 4 })),
-        ("machine", json!({ "cores": 0 })),
+fn the_schema_and_the_readers_agree_on_right_and_wrong() {
+    let sandbox = small();
+    let further = |more: &str| format!("{{ b = {{ policy = 'java', {more} }} }}");
+    for (key, value, is_valid) in [
+        ("duraton", "'1s'", false),
+        ("duration", "'5'", false),
+        ("duration", "'1.5 m'", true),
+        ("pool", "{ threads = 4 }", false),
+        ("pool", "{ policy = 'fixed', threads = 'cores+1' }", true),
+        ("pool", "{ policy = 'fixed', threads = '2 x cores + 1' }", true),
+        ("pool", "{ policy = 'fixed', threads = 'cores+2' }", false),
+        ("pool", "{ machine = { cores = 2 } }", false),
+        ("machine", "{ cores = 0 }", false),
+        ("pools", &further("machine = { cores = 2 }, queue = { kind = 'lifo' }"), true),
+        ("pools", &further("version = 8"), false),
+        ("limiter", "{ kind = 'fixed', limit = 3, queue = 1 }", true),
+        ("limiter", "{ kind = 'fixed' }", false),
+        ("queue", "{ kind = 'stack' }", false),
     ] {
-        let mut scenario: Value = toml::from_str(SMALL).unwrap();
-        scenario[key] = value;
-        assert!(validate(&scenario).is_err(), "{key}");
+        let toml = format!("{key} = {value}\n{SMALL}");
+        sandbox.write("s.toml", &toml);
+        let accepted = sandbox.sim(&["check", "s.toml"]).code == Some(0);
+        let conforms = validate(&toml::from_str(&toml).unwrap()).is_ok();
+        assert_eq!((accepted, conforms), (is_valid, is_valid), "{key} = {value}");
     }
 }

@@ -108,7 +108,7 @@ fn a_near_miss_on_the_command_line_is_put_right() {
     sandbox.ok(&["new", "toub"]);
     sandbox.refused(&["run", "toub.toml", "--set", "min_threads=8"], &["pool.min_threads"]);
     let replaced = sandbox.sim(&["check", "toub.toml", "--policy", "dotnet:min_threads=8"]);
-    for words in ["toub.toml has .NET 5", "runs .NET 10", "Add version=5"] {
+    for words in ["toub.toml has dotnet 5", "runs dotnet 10", "Add version=5"] {
         assert!(replaced.stderr.contains(words), "{replaced:?}");
     }
 }

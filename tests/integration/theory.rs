@@ -63,6 +63,48 @@ fn m_m_c() {
     assert_agrees(&found, wait, erlang_c_wait(4, 3.2));
 }
 
+/// In a Jackson network, each station behaves as if it were an M/M/c queue by itself.
+#[test]
+fn two_services_in_turn_are_a_jackson_network() {
+    let service = |name, threads| {
+        format!(
+            "[pools.{name}]\npolicy = 'fixed'\nthreads = {threads}\nmachine.wake_delay = '0s'\n"
+        )
+    };
+    let call = |name| {
+        format!("{{ call = '{name}', wait = 'await', steps = [{{ block = {EXPONENTIAL} }}] }}")
+    };
+    let front = format!(
+        "[[workload]]\narrivals = {{ kind = 'poisson', rate = 240, until = '410s' }}\nsteps = [{}, {}]",
+        call("a"),
+        call("b")
+    );
+    let found = summaries(1, "policy = 'fixed'", &(service("a", 3) + &service("b", 4) + &front));
+    let [in_a, in_b] = [3, 4].map(|servers| SERVICE + erlang_c_wait(servers, 2.4));
+    let mean = |value: fn(&Summary) -> Option<f64>| {
+        Estimate::of(found.iter().filter_map(value)).unwrap().mean
+    };
+    for (mean, theory) in [
+        (mean(|s| s.totals.latency_mean_s), in_a + in_b),
+        (mean(|s| s.pools[0].1.totals.latency_mean_s), in_a),
+        (mean(|s| s.pools[1].1.totals.latency_mean_s), in_b),
+    ] {
+        assert!((mean / theory - 1.0).abs() < 0.03, "{mean} for {theory}");
+    }
+}
+
+#[test]
+fn a_fixed_limiter_loses_what_erlang_b_says() {
+    let limited = format!(
+        "limiter = {{ kind = 'fixed', limit = 5 }}\n{}",
+        workload("a", 4.0, "await", FIXED)
+    );
+    let found = summaries(1, "policy = 'fixed'", &limited);
+    let weights = weights(5, 4.0, 5);
+    let lost = weights[5] / weights.iter().sum::<f64>();
+    assert_agrees(&found, |s| Some(s.totals.rejected as f64 / s.totals.submitted as f64), lost);
+}
+
 #[test]
 fn m_d_1() {
     let found = summaries(1, "policy = 'fixed'", &workload("a", 0.8, "block", FIXED));

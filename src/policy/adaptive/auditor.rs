@@ -117,7 +117,7 @@ impl Auditor {
                     self.narrow(search, ceiling)
                 }
                 Some(enough) => self.narrow(Search { too_few: ceiling, ..search }, enough),
-                None => self.acquit(search.before),
+                None => self.accept_slower_items(search.before),
             },
             State::Holding { windows: PATIENCE.., .. } if work_waits => {
                 (State::Raising { throughput: reading.throughput }, ceiling / CUT)
@@ -126,7 +126,7 @@ impl Auditor {
                 (State::holding(reading.throughput, windows + 1), ceiling)
             }
             State::Raising { throughput } if THROUGHPUT_KEPT * reading.throughput > throughput => {
-                self.acquit(reading)
+                self.accept_slower_items(reading)
             }
             State::Raising { throughput } => {
                 (State::holding(throughput, 0), (ceiling * CUT).floor())
@@ -146,7 +146,7 @@ impl Auditor {
     }
 
     /// The workers were all needed: items simply take this long now.
-    fn acquit(&mut self, reading: Reading) -> (State, f64) {
+    fn accept_slower_items(&mut self, reading: Reading) -> (State, f64) {
         self.usual_item_time = Some(f64::from(reading.workers) / reading.throughput);
         (State::Free, f64::INFINITY)
     }

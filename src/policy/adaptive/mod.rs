@@ -8,9 +8,13 @@
 mod auditor;
 mod window;
 
-use super::registry::{THREAD_COUNTS, check_min_max};
-use super::{Next, Policy, Pool, QueueOrder, Reason, Rules, Settings, Setup};
-use crate::{Result, Time};
+use super::config::{IDLE_TIMEOUT, MAX_THREADS, THREAD_COUNTS, check_min_max};
+use super::{
+    Description, Key, Knob, Next, Policy, Pool, PoolConfig, QueueOrder, Reason, Rules, Settings,
+    Setup,
+};
+use crate::Time;
+use crate::diagnostic::Result;
 use auditor::Auditor;
 
 const TICK: Time = Time::from_millis(10);
@@ -39,13 +43,22 @@ pub struct Adaptive {
     work_waited: bool,
 }
 
-impl Adaptive {
-    pub fn new(settings: &mut Settings<'_>, setup: &mut Setup<'_>) -> Result<Self> {
-        let max_threads = settings.or("max_threads", 32767).integer(THREAD_COUNTS)?;
-        let min_threads =
-            settings.or("min_threads", setup.cores().min(max_threads)).integer(THREAD_COUNTS)?;
+const KEYS: &[Key] = &[
+    Key::whole("min_threads", THREAD_COUNTS, "Threads that start without delay"),
+    MAX_THREADS.or("32767"),
+    IDLE_TIMEOUT.or("10s"),
+];
+
+impl PoolConfig for Adaptive {
+    fn keys() -> &'static [Key] {
+        KEYS
+    }
+
+    fn read(settings: &mut Settings<'_>, setup: &mut Setup<'_>) -> Result<Self> {
+        let max_threads = settings.read("max_threads")?;
+        let min_threads = settings.read_or("min_threads", setup.cores().min(max_threads))?;
         check_min_max(settings, min_threads, max_threads)?;
-        let idle_timeout = settings.or("idle_timeout", "10s").duration()?;
+        let idle_timeout = settings.read("idle_timeout")?;
         Ok(Self {
             rules: Rules {
                 idle_timeout,
@@ -63,6 +76,20 @@ impl Adaptive {
         })
     }
 
+    fn build(&self) -> Box<dyn Policy> {
+        Box::new(self.clone())
+    }
+
+    fn describe(&self) -> Description {
+        Description::sized("min_threads", self.min_threads)
+    }
+
+    fn knob(&self) -> Option<Knob> {
+        Some(Knob::new("min_threads", self.min_threads).up_to(self.rules.max_threads))
+    }
+}
+
+impl Adaptive {
     /// Sets one more worker going, if the limit allows.
     fn activate(&self, pool: &mut Pool, reason: Reason) -> bool {
         working(pool) < self.limit && (pool.wake() || pool.spawn(reason))

@@ -1,6 +1,8 @@
 //! The coarse tick count that the runtime reads where precision seems not to matter.
+//!
+//! Upstream: `Environment.TickCount`, from `src/native/minipal/time.c`.
 
-use super::gate::PERIOD;
+use super::gate::GATE_ACTIVITIES_PERIOD;
 use crate::Time;
 
 /// A clock that moves in ticks. The tick is rounded to a whole fraction of the gate's period, as
@@ -11,11 +13,11 @@ pub struct CoarseClock {
     phase: Time,
 }
 
-const PERIOD_NANOS: u128 = PERIOD.as_nanos() as u128;
+const PERIOD_NANOS: u128 = GATE_ACTIVITIES_PERIOD.as_nanos() as u128;
 
 impl CoarseClock {
     pub fn new(tick: Time) -> Self {
-        let ticks = PERIOD.as_nanos() as f64 / tick.as_nanos().max(1) as f64;
+        let ticks = GATE_ACTIVITIES_PERIOD.as_nanos() as f64 / tick.as_nanos().max(1) as f64;
         Self { ticks_per_period: ticks.round() as u128, phase: Time::ZERO }
     }
 
@@ -49,8 +51,9 @@ mod tests {
     #[test]
     fn a_period_is_exceeded_only_once_another_tick_has_passed() {
         let clock = CoarseClock::new(Time::from_millis(4));
-        let exceeds =
-            |from, to| clock.exceeds(Time::from_millis(from), Time::from_millis(to), PERIOD);
+        let exceeds = |from, to| {
+            clock.exceeds(Time::from_millis(from), Time::from_millis(to), GATE_ACTIVITIES_PERIOD)
+        };
         assert!(!exceeds(0, 503));
         assert!(exceeds(0, 504));
         assert!(exceeds(3, 504));

@@ -1,23 +1,25 @@
 //! The gate thread, which looks twice a second for a queue that nobody serves.
+//!
+//! Upstream: `PortableThreadPool.GateThread.cs`.
 
 use super::Dotnet;
 use super::clock::CoarseClock;
-use super::hill_climbing::SATURATED_PERCENT;
+use super::hill_climbing::CPU_UTILIZATION_HIGH;
 use super::lateness::Lateness;
 use crate::Time;
 use crate::policy::{Pool, Reason};
 use crate::scenario::Machine;
 
-pub const PERIOD: Time = Time::from_millis(500);
+pub const GATE_ACTIVITIES_PERIOD: Time = Time::from_millis(500);
 /// From this CPU reading on, a stalled queue is put down to busy cores rather than to blocking.
-const BUSY_PERCENT: u32 = 80;
+const CPU_UTILIZATION_LOW: u32 = 80;
 /// The gate thread sleeps after this many passes without a request.
-const QUIET_PASSES: u8 = 2;
+const MAX_RUNS: u8 = 2;
 
 #[derive(Clone)]
 pub struct Gate {
     /// When a worker last took a request or finished an item.
-    pub heartbeat: Time,
+    pub last_dequeue_time: Time,
     /// The last CPU reading.
     pub cpu_percent: u32,
     lateness: Lateness,
@@ -27,26 +29,26 @@ pub struct Gate {
     last_reading: (Time, Time),
     /// [`Time::NEVER`] while the thread sleeps.
     next_pass: Time,
-    passes_left: u8,
+    runs_left: u8,
 }
 
 impl Gate {
     pub fn new(machine: &Machine, clock: CoarseClock) -> Self {
         Self {
-            heartbeat: Time::ZERO,
+            last_dequeue_time: Time::ZERO,
             cpu_percent: 0,
             lateness: Lateness::for_starvation_rate(machine, clock.tick()),
             wake_time: machine.thread_wake,
             cores: machine.cores,
             last_reading: (Time::ZERO, Time::ZERO),
             next_pass: Time::NEVER,
-            passes_left: 0,
+            runs_left: 0,
         }
     }
 
     /// How late the thread's next timed wake-up comes.
     pub fn lateness(&self, pool: &mut Pool) -> Time {
-        self.lateness.draw(pool, self.cpu_percent > SATURATED_PERCENT)
+        self.lateness.draw(pool, self.cpu_percent > CPU_UTILIZATION_HIGH)
     }
 
     fn read_cpu(&mut self, pool: &Pool) {
@@ -58,11 +60,11 @@ impl Gate {
 }
 
 impl Dotnet {
-    pub(super) fn keep_gate_running(&mut self, pool: &mut Pool) {
-        self.gate.passes_left = QUIET_PASSES;
+    pub(super) fn ensure_gate_running(&mut self, pool: &mut Pool) {
+        self.gate.runs_left = MAX_RUNS;
         if self.gate.next_pass == Time::NEVER {
             // The native pool starts a new gate thread, which lets its first period go by.
-            let wait = PERIOD.times(if self.is_native() { 2 } else { 1 });
+            let wait = GATE_ACTIVITIES_PERIOD.times(if self.is_native() { 2 } else { 1 });
             self.gate.next_pass = pool.now() + wait + self.gate.lateness(pool);
             pool.set_timer(pool.timer.min(self.gate.next_pass));
         }
@@ -70,16 +72,16 @@ impl Dotnet {
 
     /// The gate thread has woken: for a pass, for a blocking adjustment, or for both.
     pub(super) fn run_gate(&mut self, pool: &mut Pool) {
-        let next_adjustment = self.adjust_for_blocking(pool);
+        let next_adjustment = self.perform_blocking_adjustment(pool);
         if pool.now() >= self.gate.next_pass {
-            self.gate.next_pass = pool.now() + PERIOD + self.gate.lateness(pool);
+            self.gate.next_pass = pool.now() + GATE_ACTIVITIES_PERIOD + self.gate.lateness(pool);
             self.pass(pool);
         }
         pool.set_timer(self.gate.next_pass.min(next_adjustment));
     }
 
     fn pass(&mut self, pool: &mut Pool) {
-        let adjusting = self.blocking_is_pending();
+        let adjusting = self.blocking_adjustment_is_pending();
         if !adjusting || self.version < 8 {
             self.gate.read_cpu(pool);
         }
@@ -87,20 +89,21 @@ impl Dotnet {
             return;
         }
         if !self.requests.any() {
-            self.gate.passes_left -= 1;
-            if self.gate.passes_left == 0 {
+            self.gate.runs_left -= 1;
+            if self.gate.runs_left == 0 {
                 self.gate.next_pass = Time::NEVER;
             }
         } else if self.is_starved(pool) {
-            self.force_goal(pool, self.counted(pool) + 1, Reason::Starvation);
-            self.activate(pool);
+            self.force_change(pool, self.workers_against_goal(pool) + 1, Reason::Starvation);
+            self.maybe_add_working_worker(pool);
         }
     }
 
     fn is_starved(&self, pool: &Pool) -> bool {
-        let busy = self.gate.cpu_percent >= BUSY_PERCENT;
-        let patience = if busy { Time::from_secs(self.goal.into()) } else { PERIOD };
-        (self.goal..self.max_threads).contains(&self.counted(pool))
-            && self.clock.exceeds(self.gate.heartbeat, pool.now(), patience)
+        let busy = self.gate.cpu_percent >= CPU_UTILIZATION_LOW;
+        let patience =
+            if busy { Time::from_secs(self.goal.into()) } else { GATE_ACTIVITIES_PERIOD };
+        (self.goal..self.max_threads).contains(&self.workers_against_goal(pool))
+            && self.clock.exceeds(self.gate.last_dequeue_time, pool.now(), patience)
     }
 }

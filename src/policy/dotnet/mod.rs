@@ -3,33 +3,40 @@
 //! One number, the *goal*, caps the workers that may be active. Work makes [`requests`], and a
 //! request activates a worker if the goal allows. Three mechanisms move the goal: the [`gate`]
 //! thread when the queue starves, [`hill_climbing`] as items finish, and cooperative [`blocking`].
+//!
+//! Functions have the names that the runtime gives them, and each file names its source. Those are in
+//! dotnet/runtime, under `src/libraries/System.Private.CoreLib/src/System/Threading/`. This file's is
+//! `PortableThreadPool.WorkerThread.cs`. The native pool's is `win32threadpool.cpp`, in dotnet/coreclr.
+//!
+//! | Here | In the runtime |
+//! |---|---|
+//! | `goal` | `NumThreadsGoal` |
+//! | [`Pool::active`] | `NumProcessingWork` |
+//! | [`Pool::threads`] | `NumExistingThreads` |
+//! | outstanding requests | `numRequestedWorkers` |
 
 mod blocking;
 mod clock;
+mod config;
 mod gate;
 mod hill_climbing;
 mod lateness;
 mod requests;
 mod sampler;
 
-use super::registry::{THREAD_COUNTS, check_min_max};
-use super::{Next, Policy, Pool, QueueOrder, Reason, Rules, Settings, Setup};
-use crate::{Result, Time};
+use super::{Next, Policy, Pool, QueueOrder, Reason, Rules};
+use crate::Time;
 use blocking::Blocking;
 use clock::CoarseClock;
+pub use config::Config;
 use gate::Gate;
-use hill_climbing::{Climber, Constants};
+use hill_climbing::Climber;
 use requests::{Requests, Scheme};
 use sampler::Sampler;
 
-/// The runtime keeps its thread counts in 16 bits.
-const MOST_THREADS: u32 = 32767;
-/// The newest version that is modelled, and the default.
-pub const LATEST: u8 = 10;
-
 #[derive(Clone)]
 pub struct Dotnet {
-    version: u8,
+    version: u32,
     min_threads: u32,
     max_threads: u32,
     idle_timeout: Time,
@@ -47,35 +54,28 @@ pub struct Dotnet {
 }
 
 impl Dotnet {
-    pub fn new(settings: &mut Settings<'_>, setup: &mut Setup<'_>) -> Result<Self> {
-        let (cores, machine) = (setup.cores(), &setup.scenario.machine);
-        let version = settings.or("version", i64::from(LATEST)).integer(5..=LATEST)?;
-        let max_threads = settings.or("max_threads", MOST_THREADS).integer(THREAD_COUNTS)?;
-        let max_threads = max_threads.min(MOST_THREADS);
-        let min_threads =
-            settings.or("min_threads", cores.min(max_threads)).integer(0..=MOST_THREADS)?;
-        check_min_max(settings, min_threads, max_threads)?;
-        let min_threads = min_threads.max(1);
+    fn new(config: &Config) -> Self {
+        let Config { version, min_threads, max_threads, idle_timeout, ref machine, .. } = *config;
         let scheme = match version {
-            ..=6 => Scheme::EveryDequeue { most_outstanding: cores },
-            9.. if !settings.or("serviced", true).flag()? => Scheme::SecondItem,
-            _ => Scheme::FirstDequeue,
+            ..=6 => Scheme::EveryDequeue { most_outstanding: machine.cores },
+            _ if config.serviced => Scheme::FirstDequeue,
+            _ => Scheme::SecondItem,
         };
         let clock = CoarseClock::new(machine.clock_tick);
-        Ok(Self {
+        Self {
             version,
             min_threads,
             max_threads,
-            idle_timeout: settings.or("idle_timeout", "20s").duration()?,
+            idle_timeout,
             goal: min_threads,
             raised_by: Reason::Demand,
             clock,
             requests: Requests::new(scheme),
             gate: Gate::new(machine, clock),
-            sampler: settings.or("hill_climbing", true).flag()?.then(Sampler::default),
-            climber: Climber::new(Constants::read(settings.table("climbing")?)?),
-            blocking: Blocking::read(settings, version, cores)?,
-        })
+            sampler: config.hill_climbing.then(Sampler::default),
+            climber: Climber::new(config.climbing.clone()),
+            blocking: config.cooperative_blocking.then(|| Blocking::new(config)),
+        }
     }
 
     /// The pool of .NET 5 and earlier, written in C++.
@@ -84,16 +84,16 @@ impl Dotnet {
     }
 
     /// The workers that count against the goal. The native pool counts its idle ones too.
-    fn counted(&self, pool: &Pool) -> u32 {
+    fn workers_against_goal(&self, pool: &Pool) -> u32 {
         if self.is_native() { pool.threads() } else { pool.active() }
     }
 
     /// The level below which neither hill climbing nor an idle exit takes the goal.
-    fn floor(&self, pool: &Pool) -> u32 {
-        self.goal.min(self.blocking_target(pool))
+    fn min_threads_goal(&self, pool: &Pool) -> u32 {
+        self.goal.min(self.target_goal_for_blocking(pool))
     }
 
-    fn activate(&self, pool: &mut Pool) {
+    fn maybe_add_working_worker(&self, pool: &mut Pool) {
         if pool.active() < self.goal && !pool.wake() {
             let below_minimum = pool.threads() < self.min_threads;
             pool.spawn(if below_minimum { Reason::Demand } else { self.raised_by });
@@ -109,16 +109,16 @@ impl Dotnet {
     }
 
     /// Changes the goal from outside the hill climber, which then climbs on from there.
-    fn force_goal(&mut self, pool: &mut Pool, goal: u32, reason: Reason) {
+    fn force_change(&mut self, pool: &mut Pool, goal: u32, reason: Reason) {
         let redraw = (reason != Reason::Blocking).then(|| pool.random());
         self.climber.force(goal, redraw);
         self.set_goal(pool, goal, reason);
     }
 
     /// How a worker stops if more are counted than the goal allows.
-    fn surplus(&self, pool: &Pool) -> Option<Next> {
+    fn should_stop_processing_work(&self, pool: &Pool) -> Option<Next> {
         let how = if self.is_native() { Next::Standby(Reason::HillClimbing) } else { Next::Sleep };
-        (self.counted(pool) > self.goal).then_some(how)
+        (self.workers_against_goal(pool) > self.goal).then_some(how)
     }
 }
 
@@ -127,6 +127,8 @@ impl Policy for Dotnet {
         Rules {
             idle_timeout: self.idle_timeout,
             queue_order: QueueOrder::WorkStealing,
+            // Upstream: `Task.cs`, on the way into a blocking wait.
+            hands_over_when_blocked: self.version >= 10,
             ..Rules::new(self.max_threads)
         }
     }
@@ -142,17 +144,17 @@ impl Policy for Dotnet {
     }
 
     fn on_worker_ready(&mut self, pool: &mut Pool) -> Next {
-        self.serve_request(pool)
+        self.take_active_request(pool)
     }
 
     fn on_item_taken(&mut self, pool: &mut Pool) {
-        self.pass_on_wake_up(pool);
+        self.request_another_worker(pool);
     }
 
     fn on_item_finished(&mut self, pool: &mut Pool) -> Next {
-        self.gate.heartbeat = pool.now();
-        self.climb_if_due(pool);
-        let Some(how) = self.surplus(pool) else { return Next::Work };
+        self.gate.last_dequeue_time = pool.now();
+        self.adjust_max_workers_if_due(pool);
+        let Some(how) = self.should_stop_processing_work(pool) else { return Next::Work };
         if self.version <= 6 {
             self.request_worker(pool);
         }
@@ -160,29 +162,26 @@ impl Policy for Dotnet {
     }
 
     fn on_queue_empty(&mut self, pool: &mut Pool) -> Next {
-        self.serve_request(pool)
+        self.take_active_request(pool)
     }
 
     fn on_worker_stopped(&mut self, pool: &mut Pool) {
         if self.requests.any() {
-            self.activate(pool);
+            self.maybe_add_working_worker(pool);
         }
     }
 
     fn on_blocked(&mut self, pool: &mut Pool) {
-        if self.version >= 10 && pool.queues.give_up_local(pool.current, true) > 0 {
-            self.request_worker(pool);
-        }
-        self.note_blocked(pool);
+        self.notify_thread_blocked(pool);
     }
 
     fn on_unblocked(&mut self, pool: &mut Pool) {
-        self.note_unblocked(pool);
+        self.notify_thread_unblocked(pool);
     }
 
     fn on_idle_timeout(&mut self, pool: &mut Pool) -> bool {
-        let goal = self.floor(pool).max(self.goal.min(pool.threads() - 1));
-        self.force_goal(pool, goal, Reason::Idle);
+        let goal = self.min_threads_goal(pool).max(self.goal.min(pool.threads() - 1));
+        self.force_change(pool, goal, Reason::Idle);
         true
     }
 

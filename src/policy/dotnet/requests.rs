@@ -1,7 +1,9 @@
 //! Worker requests: how queued work wakes workers, one after another.
+//!
+//! Upstream: `PortableThreadPool.WorkerThread.cs` and `ThreadPoolWorkQueue.cs`.
 
 use super::Dotnet;
-use crate::policy::{Next, Pool};
+use crate::policy::{Next, Order, Pool};
 
 /// When a worker that has found work asks for another. This changes between versions.
 #[derive(Clone, Copy)]
@@ -40,15 +42,15 @@ impl Dotnet {
         };
         if self.requests.outstanding < most {
             self.requests.outstanding += 1;
-            self.activate(pool);
-            self.keep_gate_running(pool);
+            self.maybe_add_working_worker(pool);
+            self.ensure_gate_running(pool);
         }
     }
 
     /// A worker without work takes a request and begins a dispatch, or else stops.
-    pub(super) fn serve_request(&mut self, pool: &mut Pool) -> Next {
+    pub(super) fn take_active_request(&mut self, pool: &mut Pool) -> Next {
         if self.is_native()
-            && let Some(how) = self.surplus(pool)
+            && let Some(how) = self.should_stop_processing_work(pool)
         {
             return how;
         }
@@ -57,19 +59,17 @@ impl Dotnet {
         }
         self.requests.outstanding -= 1;
         self.requests.dispatch_is_new = true;
-        self.gate.heartbeat = pool.now();
+        self.gate.last_dequeue_time = pool.now();
         Next::Work
     }
 
-    pub(super) fn pass_on_wake_up(&mut self, pool: &mut Pool) {
+    pub(super) fn request_another_worker(&mut self, pool: &mut Pool) {
         let is_first = std::mem::take(&mut self.requests.dispatch_is_new);
-        let wanted = match self.requests.scheme {
-            Scheme::EveryDequeue { .. } => true,
-            Scheme::FirstDequeue => is_first,
-            Scheme::SecondItem => is_first && pool.reserve_item(),
-        };
-        if wanted {
-            self.request_worker(pool);
+        match self.requests.scheme {
+            Scheme::EveryDequeue { .. } => self.request_worker(pool),
+            Scheme::FirstDequeue if is_first => self.request_worker(pool),
+            Scheme::SecondItem if is_first => pool.orders.push(Order::SetItemAside),
+            Scheme::FirstDequeue | Scheme::SecondItem => {}
         }
     }
 }

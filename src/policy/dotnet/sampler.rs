@@ -1,10 +1,12 @@
 //! When hill climbing runs, and what it is fed. Only a finished item can set it off.
+//!
+//! Upstream: `ShouldAdjustMaxWorkersActive` in `PortableThreadPool.cs`.
 
 use super::Dotnet;
 use super::hill_climbing::{Bounds, Sample};
 use crate::Time;
 use crate::metrics::ClimbStep;
-use crate::policy::{Pool, Reason};
+use crate::policy::{Order, Pool, Reason};
 
 #[derive(Clone, Default)]
 pub struct Sampler {
@@ -14,18 +16,17 @@ pub struct Sampler {
 }
 
 impl Dotnet {
-    #[inline]
-    pub(super) fn climb_if_due(&mut self, pool: &mut Pool) {
+    pub(super) fn adjust_max_workers_if_due(&mut self, pool: &mut Pool) {
         if self.sampler.as_ref().is_some_and(|sampler| pool.now() >= sampler.due)
-            && self.counted(pool) <= self.goal
-            && !self.blocking_is_pending()
+            && self.workers_against_goal(pool) <= self.goal
+            && !self.blocking_adjustment_is_pending()
         {
-            self.climb(pool);
+            self.adjust_max_workers_active(pool);
         }
     }
 
-    fn climb(&mut self, pool: &mut Pool) {
-        let bounds = Bounds { floor: self.floor(pool), max: self.max_threads };
+    fn adjust_max_workers_active(&mut self, pool: &mut Pool) {
+        let bounds = Bounds { floor: self.min_threads_goal(pool), max: self.max_threads };
         let Some(sampler) = &mut self.sampler else { return };
         let now = pool.now();
         let sample = Sample {
@@ -42,13 +43,14 @@ impl Dotnet {
         *sampler = Sampler { began: now, finished_before: pool.finished_items(), due };
 
         if let Some(reading) = update.reading {
-            pool.ledger.note_climb(ClimbStep { time: now, goal: update.goal, reading });
+            pool.climb = Some(ClimbStep { time: now, goal: update.goal, reading });
+            pool.orders.push(Order::NoteClimb);
         }
         if update.goal != sample.goal {
             self.set_goal(pool, update.goal, Reason::HillClimbing);
         }
         if update.goal > sample.goal {
-            self.activate(pool);
+            self.maybe_add_working_worker(pool);
         }
     }
 }

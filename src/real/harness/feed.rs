@@ -8,7 +8,7 @@ use super::sizes::{Growth, SizeHistory};
 use super::stall::StallDetector;
 use crate::metrics::{Deadlock, Ending, Outcome, Recorder, StuckTasks, TaskRecord};
 use crate::real::Lateness;
-use crate::runtime::Keep;
+use crate::world::Keep;
 use crate::{Model, Run, Time};
 
 pub struct Feed<'m> {

@@ -24,7 +24,9 @@ use std::time::Duration;
 use tempfile::TempDir;
 
 use super::{Measurement, Options, Watch};
-use crate::{Error, Model, Result, Time};
+use crate::diagnostic::Result;
+use crate::workload::{Fork, Op};
+use crate::{Diagnostic, Model, Time};
 use feed::Feed;
 use plan::Plan;
 use sizes::Growth;
@@ -94,8 +96,8 @@ impl Harness {
         Ok(Measurement { run, runtime: self.runtime, lateness, cut_short })
     }
 
-    fn failure(&self, what: &str, detail: impl std::fmt::Display) -> Error {
-        Error::Failed(format!("the harness on {} {what}\n{detail}", self.runtime).trim().to_owned())
+    fn failure(&self, what: &str, detail: impl std::fmt::Display) -> Diagnostic {
+        Diagnostic::failed(format!("the harness on {} {what}", self.runtime)).with_details(detail)
     }
 }
 
@@ -131,15 +133,24 @@ fn excerpt(output: &[u8]) -> String {
 }
 
 /// Refuses what neither harness can do.
-fn check(model: &Model, options: Options, backend: &str, policies: &[&str]) -> Result<()> {
+fn check(model: &Model, options: Options, backend: &str) -> Result<()> {
     let scenario = &model.scenario;
     if options.speed != 1.0 {
         return Err(lacks(backend, "--speed", "a real runtime keeps its own time"));
     }
-    if !policies.contains(&model.policy_name()) {
-        return Err(Error::input(
-            format!("--backend {backend} cannot run the policy `{}`", model.policy_name()),
-            format!("use --policy {}, or --backend threads", policies.join(" or --policy ")),
+    let mut ops = model.programs.iter().flat_map(|program| &program.ops);
+    if scenario.pools.len() > 1
+        || ops.any(|op| matches!(op, Op::Fork(Fork { enters: Some(_), .. })))
+    {
+        return Err(lacks(backend, "`[pools]` or a `call`", "its harness has one pool"));
+    }
+    let pool = model.main_pool();
+    if pool.queue.is_some() || pool.limiter.is_some() || model.bulkheads.iter().any(Option::is_some)
+    {
+        return Err(lacks(
+            backend,
+            "`[queue]` or a `limiter`",
+            "its harness has only the bare pool",
         ));
     }
     if scenario.shutdown.is_some() {
@@ -151,16 +162,19 @@ fn check(model: &Model, options: Options, backend: &str, policies: &[&str]) -> R
     Plan::new(model, scenario.horizon()).map(drop)
 }
 
-fn lacks(backend: &str, what: &str, why: &str) -> Error {
-    Error::input(
-        format!("--backend {backend} cannot honour {what}: {why}"),
-        "remove it, or use --backend threads",
+/// `usual` is a policy that the backend does run.
+fn wrong_policy(model: &Model, backend: &str, usual: &str) -> Diagnostic {
+    Diagnostic::input(
+        format!("--backend {backend} cannot run the policy `{}`", model.main_pool().policy),
+        format!("use --policy {usual}, or --backend threads"),
     )
 }
 
-/// A `[pool]` setting that is a duration, which the policy has checked.
-fn duration(setting: &serde_json::Value) -> Time {
-    setting.as_str().and_then(|text| text.parse().ok()).unwrap_or_default()
+fn lacks(backend: &str, what: &str, why: &str) -> Diagnostic {
+    Diagnostic::input(
+        format!("--backend {backend} cannot honour {what}: {why}"),
+        "remove it, or use --backend threads",
+    )
 }
 
 /// The program under the folder that the variable `home` names, or else on the path.
@@ -178,7 +192,7 @@ fn output_of(program: &Path, flag: &str, remedy: &str) -> Result<String> {
         Ok(output) => excerpt(&output.stderr),
         Err(error) => error.to_string(),
     };
-    Err(Error::Failed(format!("cannot run {}: {cause}\n  = help: {remedy}", program.display())))
+    Err(Diagnostic::failed(format!("cannot run {}: {cause}", program.display())).with_help(remedy))
 }
 
 /// A temporary folder with these files.
@@ -188,5 +202,5 @@ fn folder_with(files: &[(&str, &str)]) -> Result<TempDir> {
         files.iter().try_for_each(|(name, text)| std::fs::write(folder.path().join(name), text))?;
         Ok(folder)
     };
-    create().map_err(|source| Error::Write { path: std::env::temp_dir(), source })
+    create().map_err(|source| Diagnostic::unwritable(&std::env::temp_dir(), &source))
 }

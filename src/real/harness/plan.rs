@@ -20,9 +20,10 @@
 use std::fmt::{self, Display};
 
 use super::record::{self, VERSION};
+use crate::diagnostic::Result;
 use crate::scenario::{Activity, Join, Pattern, Wait, Workload};
-use crate::workload::{Key, Op, Program, Schedule};
-use crate::{Error, Model, Result, Time, limits};
+use crate::workload::{Dice, Fork, Op, Program, Schedule};
+use crate::{Diagnostic, Model, Time, limits};
 
 /// A closed user gets this many times the turns that they would need if they never queued, and a
 /// few more. One who needs still more, by being rejected, starts over.
@@ -78,7 +79,8 @@ impl Plan {
         program: &Program,
         end: Time,
     ) -> Result<()> {
-        let (arrivals, key) = (&workload.arrivals, Key::of_workload(model.seed(), &workload.name));
+        let (arrivals, dice) =
+            (&workload.arrivals, Dice::of_workload(model.seed(), &workload.name));
         let (slots, width) = slots(&program.ops);
         self.record(
             "workload",
@@ -102,14 +104,20 @@ impl Plan {
             let turns = (TURN_MARGIN * tasks / f64::from(*users.max(&1)) + SPARE_TURNS) as u64;
             self.begin_tasks(workload, *users, turns.saturating_mul((*users).into()), room)?;
             for (user, turn) in (0..*users).flat_map(|user| (0..turns).map(move |n| (user, n))) {
-                let key = key.turn(user, turn);
-                self.task(workload, program, key, key.think(think), Time::ZERO);
+                let dice = dice.turn(user, turn);
+                self.task(workload, program, dice, dice.think(think), Time::ZERO);
             }
         } else {
-            let dues = || Schedule::new(arrivals, key).take_while(|due| *due < end);
+            let dues = || Schedule::new(arrivals, dice).take_while(|due| *due < end);
             self.begin_tasks(workload, 0, dues().take(room as usize + 1).count() as u64, room)?;
             for (number, due) in (0..).zip(dues()) {
-                self.task(workload, program, key.task(number.into()), due, arrivals.logged(number));
+                self.task(
+                    workload,
+                    program,
+                    dice.task(number.into()),
+                    due,
+                    arrivals.logged(number),
+                );
             }
         }
         self.write_draws();
@@ -124,7 +132,7 @@ impl Plan {
         room: u64,
     ) -> Result<()> {
         if tasks > room {
-            return Err(Error::input(
+            return Err(Diagnostic::input(
                 format!(
                     "workload `{}` takes the arrivals and durations that are drawn ahead for this \
                      backend past the limit of {} numbers",
@@ -143,31 +151,31 @@ impl Plan {
         &mut self,
         workload: &Workload,
         program: &Program,
-        mut key: Key,
+        mut dice: Dice,
         time: Time,
         logged: Time,
     ) {
         self.draw(time.as_nanos());
         for earlier in 0..attempts(workload) as u8 {
-            self.draw(key.fails(workload.failure_rate).into());
-            self.draw(workload.retry.map_or(0, |retry| key.backoff(&retry, earlier).as_nanos()));
-            self.durations(&program.ops, 0, key, logged);
-            key = key.next_attempt();
+            self.draw(dice.fails(workload.failure_rate).into());
+            self.draw(workload.retry.map_or(0, |retry| dice.backoff(&retry, earlier).as_nanos()));
+            self.durations(&program.ops, 0, dice, logged);
+            dice = dice.next_attempt();
         }
     }
 
     /// The durations of the job that starts at `position`, with its children's in their places.
-    fn durations(&mut self, ops: &[Op], mut position: u32, key: Key, logged: Time) {
+    fn durations(&mut self, ops: &[Op], mut position: u32, dice: Dice, logged: Time) {
         loop {
             match ops[position as usize] {
                 Op::End => return,
                 // The harness applies the slowdowns.
                 Op::Timed(_, ref demand) => {
-                    self.draw(key.demand(position, demand, || logged).as_nanos());
+                    self.draw(dice.demand(position, demand, || logged).as_nanos());
                 }
-                Op::Fork { children, after, .. } => {
+                Op::Fork(Fork { children, after, .. }) => {
                     for child in 0..children {
-                        self.durations(ops, position + 1, key.child(position, child), logged);
+                        self.durations(ops, position + 1, dice.child(position, child), logged);
                     }
                     position = after - 1;
                 }
@@ -192,7 +200,7 @@ impl Plan {
                     );
                 }
             }
-            Op::Fork { children, join, wait, after } => {
+            Op::Fork(Fork { children, join, wait, after, .. }) => {
                 let needed = if join == Join::All { children } else { (join == Join::Any).into() };
                 self.record(
                     "op",
@@ -287,10 +295,7 @@ fn activity_name(activity: Activity) -> &'static str {
 }
 
 fn wait_name(wait: Wait) -> &'static str {
-    match wait {
-        Wait::Await => "await",
-        Wait::Block => "block",
-    }
+    if wait.keeps_thread() { "block" } else { "await" }
 }
 
 fn attempts(workload: &Workload) -> u64 {
@@ -312,7 +317,7 @@ fn slots(ops: &[Op]) -> (Vec<Slot>, u64) {
         slots.push(Slot { offset, child_durations: 0 });
         match op {
             Op::Timed(..) => offset += 1,
-            Op::Fork { children, .. } => {
+            Op::Fork(Fork { children, .. }) => {
                 forks.push((position, u64::from(*children)));
                 offset = 0;
             }

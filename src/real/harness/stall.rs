@@ -35,7 +35,7 @@ impl StallDetector {
         let background = workloads.filter(|(workload, _)| workload.background);
         let mut background_ops = background.flat_map(|(_, program)| &program.ops);
         Self {
-            max_threads: (model.blueprint)().rules().max_threads,
+            max_threads: model.main_pool().rules.max_threads,
             last_arrival: model.scenario.horizon(),
             background_holds_permits: background_ops.any(|op| matches!(op, Op::Acquire { .. })),
             previous: Progress::default(),

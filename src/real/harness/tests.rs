@@ -3,7 +3,7 @@
 use super::*;
 use crate::policy::Policies;
 use crate::real::Backend;
-use crate::runtime::Keep;
+use crate::world::Keep;
 use crate::{Document, Run, limits};
 
 const VERSION_LINE: &str = "@harness feed version=1";

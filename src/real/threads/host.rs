@@ -1,15 +1,18 @@
-//! The real machine: what the runtime asks of it becomes timers, and orders to OS threads.
+//! The real machine: what the world asks of it becomes timers, and orders to OS threads.
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
 use super::worker::Order;
 use crate::Time;
-use crate::policy::WorkerId;
+use crate::executor::{JobId, WorkerId};
 use crate::real::{Lateness, Options};
-use crate::runtime::{Event, Host};
+use crate::scenario::{PoolId, Scenario};
+use crate::world::{Event, Host};
 
 pub struct ThreadHost {
     /// The instant of scenario time zero.
@@ -23,13 +26,17 @@ pub struct ThreadHost {
     pub in_policy_timer: bool,
     pub past_the_cap: bool,
     options: Options,
+    /// For each pool, the real nanoseconds that the threads on its machine have computed.
+    cpu_meters: Vec<Arc<AtomicU64>>,
     timers: BinaryHeap<Reverse<(Time, Event)>>,
     /// Dropping a thread's mailbox ends it.
     mailboxes: HashMap<WorkerId, Sender<Order>>,
 }
 
 impl ThreadHost {
-    pub fn new(options: Options) -> Self {
+    pub fn new(scenario: &Scenario, options: Options) -> Self {
+        let meters: Vec<Arc<AtomicU64>> = scenario.pool_ids().map(|_| Arc::default()).collect();
+        let meter = |pool| meters[scenario.machine_owner(pool).index()].clone();
         Self {
             epoch: Instant::now(),
             lateness: Lateness::default(),
@@ -38,6 +45,7 @@ impl ThreadHost {
             in_policy_timer: false,
             past_the_cap: false,
             options,
+            cpu_meters: scenario.pool_ids().map(meter).collect(),
             timers: BinaryHeap::new(),
             mailboxes: HashMap::new(),
         }
@@ -79,8 +87,13 @@ impl Host for ThreadHost {
         self.timers.push(Reverse((at, event)));
     }
 
-    fn begin_io(&mut self, now: Time, job: u32, duration: Time) {
+    fn begin_io(&mut self, now: Time, _: WorkerId, job: JobId, duration: Time) {
         self.schedule(now + duration, Event::IoDone(job));
+    }
+
+    fn cpu_time(&self, _: Time, pool: PoolId) -> Time {
+        let real = self.cpu_meters[pool.index()].load(Ordering::Relaxed);
+        Time::from_nanos(real).scaled(self.options.speed)
     }
 
     fn start(&mut self, now: Time, worker: WorkerId) {
@@ -113,7 +126,8 @@ impl Host for ThreadHost {
     }
 
     fn compute(&mut self, _: Time, worker: WorkerId, duration: Time) {
-        self.order(worker, Order::Compute(self.real(duration)));
+        let meter = self.cpu_meters[worker.pool().index()].clone();
+        self.order(worker, Order::Compute { work: self.real(duration), meter });
     }
 
     fn pause(&mut self, _: Time, _: WorkerId) -> bool {
@@ -122,5 +136,9 @@ impl Host for ThreadHost {
 
     fn exit(&mut self, worker: WorkerId) {
         self.mailboxes.remove(&worker);
+    }
+
+    fn halt(&mut self, _: Time) {
+        self.exit_all();
     }
 }

@@ -1,4 +1,4 @@
-//! The OS-thread driver: the simulator's [`Runtime`] behind a mutex, with a real thread for each
+//! The OS-thread driver: the simulator's [`World`] behind a mutex, with a real thread for each
 //! worker and one for the clock.
 //!
 //! Whichever thread takes the lock first handles the timers that have fallen due, each at its own
@@ -14,9 +14,10 @@ use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
 
 use super::{Measurement, Options, Watch};
-use crate::policy::WorkerId;
-use crate::runtime::{Event, Runtime};
-use crate::{Error, Model, Result, Time};
+use crate::diagnostic::Result;
+use crate::executor::WorkerId;
+use crate::world::{Event, World};
+use crate::{Diagnostic, Model, Time};
 use host::ThreadHost;
 use worker::Order;
 
@@ -24,22 +25,23 @@ use worker::Order;
 const WATCH_PERIOD: Duration = Duration::from_millis(100);
 const STACK_BYTES: usize = 512 << 10;
 
-type Locked<'a, 'm> = MutexGuard<'a, Runtime<'m, ThreadHost>>;
+type Locked<'a, 'm> = MutexGuard<'a, World<'m, ThreadHost>>;
 
 struct Driver<'m> {
-    runtime: Mutex<Runtime<'m, ThreadHost>>,
+    world: Mutex<World<'m, ThreadHost>>,
     /// Wakes the clock thread for an earlier timer, or for the end.
     alarm: Condvar,
-    cut_short: OnceLock<Error>,
+    cut_short: OnceLock<Diagnostic>,
     thread_cap: u32,
     has_duration: bool,
 }
 
 /// Returns once every thread that it started has ended.
 pub fn run(model: &Model, options: Options, watch: Watch<'_>) -> Result<Measurement> {
-    let runtime = Runtime::new(model, model.seed(), ThreadHost::new(options), options.keep);
+    let world =
+        World::new(model, model.seed(), ThreadHost::new(&model.scenario, options), options.keep);
     let driver = Driver {
-        runtime: Mutex::new(runtime),
+        world: Mutex::new(world),
         alarm: Condvar::new(),
         cut_short: OnceLock::new(),
         thread_cap: options.thread_cap,
@@ -49,10 +51,10 @@ pub fn run(model: &Model, options: Options, watch: Watch<'_>) -> Result<Measurem
         let _end_of_run = EndOfRun(&driver);
         driver.keep_time(scope, watch);
     });
-    let runtime = driver.runtime.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let world = driver.world.into_inner().unwrap_or_else(PoisonError::into_inner);
     Ok(Measurement {
-        lateness: runtime.host.lateness,
-        run: runtime.finish()?,
+        lateness: world.host.lateness,
+        run: world.finish()?,
         runtime: "OS threads".to_owned(),
         cut_short: driver.cut_short.into_inner(),
     })
@@ -69,73 +71,73 @@ impl Drop for EndOfRun<'_, '_> {
 
 impl<'m> Driver<'m> {
     fn keep_time<'s>(&'s self, scope: &'s Scope<'s, '_>, watch: Watch<'_>) {
-        let mut runtime = self.lock();
+        let mut world = self.lock();
         // Threads that are started ahead cost no time.
-        for (id, orders) in std::mem::take(&mut runtime.host.unborn) {
+        for (id, orders) in std::mem::take(&mut world.host.unborn) {
             self.spawn(scope, id, orders);
         }
-        runtime.host.epoch = Instant::now();
+        world.host.epoch = Instant::now();
         loop {
-            if watch(runtime.now()).is_break() {
+            if watch(world.now()).is_break() {
                 self.cut_short.get_or_init(super::interrupted);
             }
-            self.catch_up(&mut runtime);
-            self.unlock_and_spawn(scope, runtime);
-            runtime = self.lock();
-            if runtime.is_over() {
+            self.catch_up(&mut world);
+            self.unlock_and_spawn(scope, world);
+            world = self.lock();
+            if world.is_over() {
                 return;
             }
-            let next = runtime.host.next_timer().min(runtime.next_checkpoint());
-            let wait = runtime.host.real(next - runtime.host.now()).min(WATCH_PERIOD);
-            drop(self.alarm.wait_timeout(runtime, wait));
-            runtime = self.lock();
+            let next = world.host.next_timer().min(world.next_checkpoint());
+            let wait = world.host.real(next - world.host.now()).min(WATCH_PERIOD);
+            drop(self.alarm.wait_timeout(world, wait));
+            world = self.lock();
         }
     }
 
     /// A worker's thread has carried out an order.
     fn resume<'s>(&'s self, scope: &'s Scope<'s, '_>, id: WorkerId, order: Order) {
-        let mut runtime = self.lock();
-        let next_timer = runtime.host.next_timer();
-        if self.catch_up(&mut runtime) {
+        let mut world = self.lock();
+        let next_timer = world.host.next_timer();
+        if self.catch_up(&mut world) {
             if let Order::Sleep { due, .. } = order {
-                let late = runtime.now() - due;
-                runtime.host.lateness.add(late);
+                let late = world.now() - due;
+                world.host.lateness.add(late);
             }
-            runtime.host.orders_under_way -= 1;
-            runtime.handle(Event::Resume(id));
+            world.host.orders_under_way -= 1;
+            world.handle(Event::Resume(id));
         }
-        if runtime.is_over() || runtime.host.next_timer() < next_timer {
+        if world.is_over() || world.host.next_timer() < next_timer {
             self.alarm.notify_one();
         }
-        self.unlock_and_spawn(scope, runtime);
+        self.unlock_and_spawn(scope, world);
     }
 
-    /// Brings the runtime up to the present. Returns whether the run goes on.
-    fn catch_up(&self, runtime: &mut Locked<'_, 'm>) -> bool {
-        let now = runtime.host.now();
-        while let Some((due, event)) = runtime.host.take_timer_due_by(now)
-            && runtime.advance(due)
+    /// Brings the world up to the present. Returns whether the run goes on.
+    fn catch_up(&self, world: &mut Locked<'_, 'm>) -> bool {
+        let now = world.host.now();
+        while let Some((due, event)) = world.host.take_timer_due_by(now)
+            && world.advance(due)
         {
-            runtime.host.lateness.add(now - due);
-            runtime.host.in_policy_timer = event == Event::PolicyTimer;
-            runtime.handle(event);
-            runtime.host.in_policy_timer = false;
+            world.host.lateness.add(now - due);
+            world.host.in_policy_timer = matches!(event, Event::PolicyTimer(_));
+            world.handle(event);
+            world.host.in_policy_timer = false;
         }
-        if runtime.host.past_the_cap {
+        if world.host.past_the_cap {
             self.cut_short.get_or_init(|| super::past_the_cap(self.thread_cap));
         }
-        let host = &runtime.host;
+        let host = &world.host;
         let nothing_to_come = host.orders_under_way == 0 && host.next_timer() == Time::NEVER;
         if self.cut_short.get().is_some() || nothing_to_come && !self.has_duration {
-            runtime.stop();
+            world.stop();
         }
-        runtime.advance(now)
+        world.advance(now)
     }
 
     /// As in a real pool, the thread that causes another to be created pays for it.
-    fn unlock_and_spawn<'s>(&'s self, scope: &'s Scope<'s, '_>, mut runtime: Locked<'_, 'm>) {
-        let unborn = std::mem::take(&mut runtime.host.unborn);
-        drop(runtime);
+    fn unlock_and_spawn<'s>(&'s self, scope: &'s Scope<'s, '_>, mut world: Locked<'_, 'm>) {
+        let unborn = std::mem::take(&mut world.host.unborn);
+        drop(world);
         unborn.into_iter().for_each(|(id, orders)| self.spawn(scope, id, orders));
     }
 
@@ -146,20 +148,17 @@ impl<'m> Driver<'m> {
                 thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work)
         {
             self.cut_short.get_or_init(|| {
-                Error::Failed(format!(
-                    "the host refused to create another thread: {error}\n  = help: raise its \
-                     limits on threads and memory (ulimit -u, ulimit -v), or lighten the scenario"
-                ))
+                Diagnostic::failed(format!("the host refused to create another thread: {error}")).with_help("raise its limits on threads and memory (ulimit -u, ulimit -v), or lighten the scenario")
             });
         }
     }
 
     /// A panic in a policy ends the run, and is passed on when the threads have ended.
     fn lock(&self) -> Locked<'_, 'm> {
-        self.runtime.lock().unwrap_or_else(|poisoned| {
-            let mut runtime = poisoned.into_inner();
-            runtime.stop();
-            runtime
+        self.world.lock().unwrap_or_else(|poisoned| {
+            let mut world = poisoned.into_inner();
+            world.stop();
+            world
         })
     }
 }

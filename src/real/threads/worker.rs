@@ -1,5 +1,7 @@
 //! What one OS thread does: wait for an order, and carry it out.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, TryRecvError};
 use std::time::{Duration, Instant};
 
@@ -7,7 +9,6 @@ use cpu_time::ThreadTime;
 
 use crate::Time;
 
-#[derive(Clone, Copy)]
 pub enum Order {
     Wake,
     /// `until` is the instant of the scenario time `due`.
@@ -15,8 +16,11 @@ pub enum Order {
         until: Instant,
         due: Time,
     },
-    /// Use this much of the thread's own processor time.
-    Compute(Duration),
+    /// Use this much of the thread's own processor time, and add the nanoseconds to `meter`.
+    Compute {
+        work: Duration,
+        meter: Arc<AtomicU64>,
+    },
 }
 
 /// Calls `done` after each order, and returns as soon as the sender of `orders` is dropped.
@@ -29,8 +33,8 @@ pub fn serve(orders: &Receiver<Order>, done: impl Fn(Order)) {
                 let left = until.saturating_duration_since(Instant::now());
                 matches!(orders.recv_timeout(left), Err(RecvTimeoutError::Timeout))
             }
-            Order::Compute(work) => {
-                burn(work, || matches!(orders.try_recv(), Err(TryRecvError::Empty)))
+            Order::Compute { work, ref meter } => {
+                burn(work, meter, || matches!(orders.try_recv(), Err(TryRecvError::Empty)))
             }
         };
         if carried_out {
@@ -40,13 +44,15 @@ pub fn serve(orders: &Receiver<Order>, done: impl Fn(Order)) {
 }
 
 /// Returns false if it stopped early, being no longer `wanted`.
-fn burn(work: Duration, wanted: impl Fn() -> bool) -> bool {
-    let start = ThreadTime::now();
-    while start.elapsed() < work {
+fn burn(work: Duration, meter: &AtomicU64, wanted: impl Fn() -> bool) -> bool {
+    let (start, mut used) = (ThreadTime::now(), Duration::ZERO);
+    while used < work {
         if !wanted() {
             return false;
         }
         std::hint::black_box((0..1000u64).map(std::hint::black_box).sum::<u64>());
+        let before = std::mem::replace(&mut used, start.elapsed());
+        meter.fetch_add((used - before).as_nanos() as u64, Ordering::Relaxed);
     }
     true
 }

@@ -1,20 +1,5 @@
 //! Heat maps: one value over two keys.
 
-use plotters::prelude::*;
-use plotters::style::text_anchor::HPos;
-
-use super::picture::{Area, Drawn, LINE_HEIGHT, MARGIN, WIDTH, write};
-use super::{BLUE, Colour, GREY, INK, Picture, Scale, axis};
-use crate::Result;
-
-const LEFT: i32 = 260;
-const RIGHT: i32 = WIDTH as i32 - MARGIN;
-const HEADING: i32 = 96;
-const FOOT: i32 = 90;
-const TALLEST: i32 = 600;
-/// What a cell's or a column's text needs.
-const TEXT_WIDTH: i32 = 100;
-
 /// Maps one above the other, over the same columns and rows.
 pub struct HeatMaps {
     pub title: String,
@@ -32,58 +17,4 @@ pub struct HeatMap {
     pub cells: Vec<(f64, String)>,
     /// The values that the colours span, which may include those of other maps.
     pub among: Vec<f64>,
-}
-
-impl HeatMaps {
-    pub fn draw(&self) -> Result<Picture> {
-        let height = (52 * self.rows.len() as i32).min(TALLEST);
-        let full = HEADING + height + FOOT;
-        Picture::draw(&self.title, &self.subtitle, full as u32 * self.maps.len() as u32, |area| {
-            let tops = (0..).step_by(full as usize);
-            let mut maps = self.maps.iter().zip(tops);
-            maps.try_for_each(|(map, top)| self.draw_map(&area.margin(top, 0, 0, 0), map, height))
-        })
-    }
-
-    fn draw_map(&self, area: &Area<'_>, map: &HeatMap, height: i32) -> Drawn {
-        let (columns, rows) = (self.columns.len(), self.rows.len());
-        let x = |column: usize| LEFT + (RIGHT - LEFT) * column as i32 / columns as i32;
-        let y = |row: usize| HEADING + height * row as i32 / rows as i32;
-        let centre = |column, row| (x(column).midpoint(x(column + 1)), y(row).midpoint(y(row + 1)));
-        let column_step = columns.div_ceil(((RIGHT - LEFT) / TEXT_WIDTH) as usize);
-        let row_step = rows.div_ceil((height / LINE_HEIGHT) as usize);
-
-        write(area, &map.heading, 100, INK, HPos::Left, (MARGIN, 36))?;
-        write(area, &self.y_label, 100, GREY, HPos::Left, (MARGIN, HEADING - 22))?;
-        let scale = Scale::suiting(map.among.iter().copied());
-        let span =
-            axis::horizontal(map.among.iter().map(|v| scale.apply(*v)).filter(|v| v.is_finite()));
-        for (index, (value, text)) in map.cells.iter().enumerate() {
-            let (column, row) = (index % columns, index / columns);
-            let depth = (scale.apply(*value) - span.start) / (span.end - span.start);
-            let corners = [(x(column), y(row)), (x(column + 1), y(row + 1))];
-            area.draw(&Rectangle::new(corners, shade(depth).filled()))?;
-            if (column_step, row_step) == (1, 1) {
-                let ink = if depth > 0.65 { WHITE } else { INK };
-                write(area, text, 12, ink, HPos::Center, centre(column, row))?;
-            }
-        }
-        let letters = ((x(column_step) - LEFT) / 13) as usize;
-        for (column, text) in self.columns.iter().enumerate().step_by(column_step) {
-            write(area, text, letters, GREY, HPos::Center, (centre(column, 0).0, y(rows) + 24))?;
-        }
-        for (row, text) in self.rows.iter().enumerate().step_by(row_step) {
-            write(area, text, 18, GREY, HPos::Right, (LEFT - 14, centre(0, row).1))?;
-        }
-        write(area, &self.x_label, 100, INK, HPos::Center, (LEFT.midpoint(RIGHT), y(rows) + 62))
-    }
-}
-
-/// From nearly white at 0 to blue at 1.
-fn shade(depth: f64) -> Colour {
-    if !depth.is_finite() {
-        return if depth.is_nan() { WHITE } else { INK };
-    }
-    let blend = |pale: f64, full: u8| (pale + depth * (f64::from(full) - pale)) as u8;
-    Colour(blend(232.0, BLUE.0), blend(241.0, BLUE.1), blend(248.0, BLUE.2))
 }

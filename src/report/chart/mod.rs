@@ -1,20 +1,18 @@
-//! Charts. A [`Figure`] says what to show; it is drawn as SVG and rasterised from that, with an
-//! embedded font, so that it looks the same on every machine.
+//! What charts show. Drawing them is left to whoever displays them.
 
-mod axis;
 mod bars;
-mod draw;
 mod heat;
-mod picture;
 mod scale;
 mod series;
 
 pub use bars::{Bar, BarGroup, BarRow, Bars};
 pub use heat::{HeatMap, HeatMaps};
-pub use picture::Picture;
-pub use plotters::style::RGBColor as Colour;
 pub use scale::Scale;
-pub use series::{Marker, Series};
+pub use series::{Marker, Point, Series, Shape, thin_out};
+
+/// Red, green and blue.
+#[derive(Clone, Copy)]
+pub struct Colour(pub u8, pub u8, pub u8);
 
 // Okabe and Ito's palette, which stays distinct with every common kind of colour blindness.
 pub const BLUE: Colour = Colour(0, 114, 178);
@@ -37,21 +35,30 @@ pub struct Figure {
     pub title: String,
     pub subtitle: String,
     pub x_label: String,
+    pub x_scale: Scale,
     pub panels: Vec<Panel>,
 }
 
 pub struct Panel {
+    /// Stands above this panel and those that follow it. It may be empty.
+    pub heading: String,
     pub y_label: String,
     /// Of the plot itself, in pixels. The figure is 1600 wide.
     pub height: u32,
     /// Each that has a label and a point gets an entry in the legend, above the plot.
     pub series: Vec<Series>,
-    scale: Scale,
+    pub scale: Scale,
 }
 
 impl Panel {
     pub fn new(y_label: &str, height: u32, series: Vec<Series>) -> Self {
-        Self { y_label: y_label.to_owned(), height, series, scale: Scale::Linear }
+        Self {
+            heading: String::new(),
+            y_label: y_label.to_owned(),
+            height,
+            series,
+            scale: Scale::Linear,
+        }
     }
 
     /// Makes the vertical axis logarithmic if the values are far apart.

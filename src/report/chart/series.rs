@@ -5,14 +5,14 @@ use super::Colour;
 pub type Point = (f64, f64);
 
 pub struct Series {
-    pub(super) label: String,
-    pub(super) colour: Colour,
-    pub(super) shape: Shape,
+    pub label: String,
+    pub colour: Colour,
+    pub shape: Shape,
     /// In order of x.
-    pub(super) points: Vec<Point>,
+    pub points: Vec<Point>,
 }
 
-pub(super) enum Shape {
+pub enum Shape {
     Line {
         width: u32,
     },
@@ -72,7 +72,7 @@ impl Series {
     }
 
     /// Every y, with those of a band's lower edge.
-    pub(super) fn heights(&self) -> impl Iterator<Item = f64> {
+    pub fn heights(&self) -> impl Iterator<Item = f64> {
         let lower_edge = if let Shape::Band(low) = &self.shape { &low[..] } else { &[] };
         self.points.iter().chain(lower_edge).map(|(_, y)| *y)
     }
@@ -89,7 +89,7 @@ impl Series {
 }
 
 /// No more points than can be seen, with every peak and trough kept.
-pub(super) fn thin_out(points: &[Point]) -> Vec<Point> {
+pub fn thin_out(points: &[Point]) -> Vec<Point> {
     const COLUMNS: usize = 1000;
     let extremes = |chunk: &[Point]| {
         let by_height = |a: &&Point, b: &&Point| a.1.total_cmp(&b.1);
@@ -106,7 +106,7 @@ pub(super) fn thin_out(points: &[Point]) -> Vec<Point> {
 
 impl Marker {
     /// The corners, in pixels from the centre.
-    pub(super) fn outline(self) -> Vec<(i32, i32)> {
+    pub fn outline(self) -> Vec<(i32, i32)> {
         match self {
             Self::Up => vec![(0, -9), (8, 6), (-8, 6)],
             Self::Down => vec![(0, 9), (8, -6), (-8, -6)],

@@ -1,18 +1,15 @@
 //! Offered load against capacity, by Little's law: what the work would occupy if nothing queued.
 
-use crate::report::format::{self, count, number};
-use crate::scenario::{Activity, Pattern, Step, Wait, Workload, steps};
+use crate::report::format::{self, number};
+use crate::scenario::{Activity, Pattern, PoolId, Step, Workload};
 use crate::{Model, Time};
 
 /// The load is averaged over stretches of a second, or longer ones if the run has more than this.
 const MOST_STRETCHES: u64 = 10_000;
 
 pub struct Load {
-    cores: Demand,
-    threads: Demand,
-    resources: Vec<Demand>,
-    /// The threads that the pool starts without delay, if it has such a limit.
-    ready_threads: Option<f64>,
+    /// The cores of each machine, the threads of each pool, then the permits of each resource.
+    demands: Vec<Demand>,
 }
 
 struct Demand {
@@ -20,31 +17,46 @@ struct Demand {
     mean: f64,
     peak: f64,
     capacity: f64,
+    /// The threads that a pool starts without delay, if it has such a limit.
+    ready: Option<f64>,
 }
 
 impl Load {
     pub fn of(model: &Model) -> Self {
         let scenario = &model.scenario;
-        let max_threads = f64::from((model.blueprint)().rules().max_threads);
-        let cores = Demand::of(model, "cores", scenario.machine.cores.into(), |workload| {
-            workload.seconds_in(Activity::Cpu)
+        let of = |pool: PoolId, things: &str| match pool {
+            PoolId::MAIN => things.to_owned(),
+            further => format!("{things} of `{}`", scenario.pools[further.index()].name),
+        };
+        let owners = scenario.machine_owners();
+        let cores = owners.map(|owner| {
+            Demand::of(
+                model,
+                &of(owner, "cores"),
+                scenario.machine_of(owner).cores.into(),
+                |workload| {
+                    workload.seconds_on(Activity::Cpu, |pool| scenario.machine_owner(pool) == owner)
+                },
+            )
+        });
+        let threads = scenario.pool_ids().map(|id| {
+            let (pool, name) = (model.pool(id), of(id, "threads"));
+            let ready = pool.config.describe().ready_threads.map(f64::from);
+            let seconds = |workload: &Workload| thread_seconds(workload, id);
+            Demand { ready, ..Demand::of(model, &name, pool.rules.max_threads.into(), seconds) }
         });
         let resources = scenario.resources.iter().enumerate().map(|(index, resource)| {
             let name = format!("`{}` permits", resource.name);
             Demand::of(model, &name, resource.capacity.into(), |workload| {
-                enclosed_seconds(workload, |step| match step {
-                    Step::Hold { resource, steps, .. } if *resource == index => steps,
-                    _ => &[],
+                workload.sum(|step, _| match step {
+                    Step::Hold { resource, steps, .. } if *resource == index => {
+                        workload.seconds_of(steps)
+                    }
+                    _ => 0.0,
                 })
             })
         });
-        let min_threads = model.resolved["pool"]["min_threads"].as_f64();
-        Self {
-            cores,
-            threads: Demand::of(model, "threads", max_threads, thread_seconds),
-            resources: resources.collect(),
-            ready_threads: min_threads.filter(|_| matches!(model.policy_name(), "dotnet" | "java")),
-        }
+        Self { demands: cores.chain(threads).chain(resources).collect() }
     }
 
     pub fn table(&self, width: usize) -> String {
@@ -53,30 +65,20 @@ impl Load {
                 2e9.. => "no limit".to_owned(),
                 capacity => number(capacity),
             };
-            let ready =
-                self.ready_threads.filter(|n| demand.name == "threads" && *n < demand.capacity);
+            let ready = demand.ready.filter(|ready| *ready < demand.capacity);
             let capacity =
                 ready.map_or(limit.clone(), |n| format!("{} at once, then {limit}", number(n)));
             vec![demand.name.clone(), number(demand.mean), number(demand.peak), capacity]
         };
-        let rows: Vec<_> = self.demands().map(row).collect();
+        let rows: Vec<_> = self.demands.iter().map(row).collect();
         format::table(&["Offered load", "mean", "peak", "capacity"], &rows, width)
     }
 
     pub fn findings(&self) -> Vec<String> {
-        let mut findings: Vec<String> = self.demands().filter_map(Demand::shortage).collect();
-        let peak = self.threads.peak;
-        let slow_growth = self.ready_threads.filter(|n| *n < peak.min(self.threads.capacity));
-        findings.extend(slow_growth.map(|ready| {
-            format!(
-                "The work wants {} at its peak, and min_threads is {}. Tasks queue until the pool \
-                 has grown.",
-                count(peak, "thread"),
-                number(ready)
-            )
-        }));
+        let mut findings: Vec<String> = self.demands.iter().filter_map(Demand::shortage).collect();
+        findings.extend(self.demands.iter().filter_map(Demand::slow_growth));
         if findings.is_empty() {
-            let share = number(100.0 * self.cores.mean / self.cores.capacity);
+            let share = number(100.0 * self.demands[0].mean / self.demands[0].capacity);
             findings.push(format!("The load is within capacity, and uses {share}% of the cores."));
         }
         findings.push(
@@ -85,10 +87,6 @@ impl Load {
                 .to_owned(),
         );
         findings
-    }
-
-    fn demands(&self) -> impl Iterator<Item = &Demand> {
-        [&self.cores, &self.threads].into_iter().chain(&self.resources)
     }
 }
 
@@ -125,11 +123,23 @@ impl Demand {
             mean: round(levels.iter().sum::<f64>() / stretches as f64),
             peak: round(levels.into_iter().fold(burst_peak, f64::max)),
             capacity,
+            ready: None,
         }
     }
 
+    fn slow_growth(&self) -> Option<String> {
+        let ready = self.ready.filter(|ready| *ready < self.peak.min(self.capacity))?;
+        Some(format!(
+            "The work wants {} {} at its peak, and min_threads is {}. Tasks queue until the pool has \
+             grown.",
+            number(self.peak),
+            self.name,
+            number(ready)
+        ))
+    }
+
     fn shortage(&self) -> Option<String> {
-        let Self { name, mean, peak, capacity } = self;
+        let Self { name, mean, peak, capacity, .. } = self;
         let share = |load: f64| number(100.0 * load / capacity);
         if mean > capacity {
             Some(format!("Overloaded: the work needs {}% of the {name} on average.", share(*mean)))
@@ -154,18 +164,17 @@ fn rate(workload: &Workload, task_seconds: f64, time: Time, stretch: Time) -> f6
     (arrived(time) - arrived(time - memory)) / memory.as_secs_f64()
 }
 
-/// How long one task and its children hold threads.
-fn thread_seconds(workload: &Workload) -> f64 {
-    let own = [Activity::Cpu, Activity::Block, Activity::SyncWait].map(|a| workload.seconds_in(a));
-    let joining = enclosed_seconds(workload, |step| match step {
-        Step::Fork { wait: Wait::Block, steps, .. } => steps,
-        _ => &[],
+/// How long one task and its children hold threads of `pool`.
+fn thread_seconds(workload: &Workload, pool: PoolId) -> f64 {
+    let holding = [Activity::Cpu, Activity::Block, Activity::SyncWait];
+    let own = holding.map(|activity| workload.seconds_on(activity, |on| on == pool));
+    let waiting = workload.sum(|step, on| match step {
+        Step::Fork { wait, steps, .. } | Step::Call { wait, steps, .. }
+            if on == pool && wait.keeps_thread() =>
+        {
+            workload.seconds_of(steps)
+        }
+        _ => 0.0,
     });
-    own.iter().sum::<f64>() + joining
-}
-
-/// The time that one task spends in the steps that `enclosed` picks out of others.
-fn enclosed_seconds(workload: &Workload, enclosed: impl Fn(&Step) -> &[Step]) -> f64 {
-    let logged = workload.arrivals.logged_mean_seconds();
-    steps::sum(&workload.steps, &|step| steps::unhindered_seconds(enclosed(step), logged))
+    own.iter().sum::<f64>() + waiting
 }

@@ -6,7 +6,7 @@ pub use load::Load;
 
 use super::format::{count, number, seconds};
 use super::run::tables::setting;
-use crate::scenario::{Activity, Arrivals, Pattern, RateSegment, Workload, steps};
+use crate::scenario::{Activity, Arrivals, Pattern, RateSegment, Step, Workload};
 use crate::{Model, Time};
 
 pub fn headline(model: &Model) -> String {
@@ -23,7 +23,10 @@ pub fn workloads(model: &Model) -> Vec<String> {
     // Without a duration, the arrivals at the horizon itself still come.
     let end = scenario.duration.unwrap_or(scenario.horizon() + Time::from_nanos(1));
     let describe = |workload: &Workload| {
-        let tasks = count(workload.expected_tasks(end, scenario.machine.cores).round(), "task");
+        let tasks = count(
+            workload.expected_tasks(end, scenario.machine_of(workload.pool).cores).round(),
+            "task",
+        );
         let pattern = &workload.arrivals.pattern;
         let about = match pattern {
             Pattern::Poisson(_) => "about ",
@@ -72,9 +75,20 @@ fn task(workload: &Workload) -> String {
         (time > 0.0).then(|| format!("{} {word}", seconds(time)))
     };
     let parts: Vec<String> = activities.into_iter().filter_map(part).collect();
-    let children = match steps::descendants(&workload.steps) {
-        0.0 => String::new(),
-        children => format!(", with the {} that it forks,", count(children, "subtask")),
+    let forked = workload.sum(|step, _| match step {
+        Step::Fork { children, .. } => f64::from(*children),
+        _ => 0.0,
+    });
+    let calls = workload.sum(|step, _| f64::from(matches!(step, Step::Call { .. })));
+    let helpers = [(forked, "subtask", "forks"), (calls, "call", "makes")]
+        .into_iter()
+        .filter(|(n, ..)| *n > 0.0);
+    let helpers: Vec<_> =
+        helpers.map(|(n, noun, verb)| format!("the {} that it {verb}", count(n, noun))).collect();
+    let children = if helpers.is_empty() {
+        String::new()
+    } else {
+        format!(", with {},", helpers.join(" and "))
     };
     if parts.is_empty() {
         return "A task takes no time.".to_owned();

@@ -6,30 +6,36 @@ use crate::experiment::Entry;
 use crate::metrics::Metric;
 use crate::report::chart::{Bar, BarGroup, BarRow, Bars};
 
-const CHARTED: [&str; 4] = ["all_latency_p99_s", "goodput_per_s", "peak_threads", "thread_seconds"];
+const CHARTED: [Metric; 4] =
+    [Metric::ALL_P99, Metric::GOODPUT, Metric::PEAK_THREADS, Metric::THREAD_SECONDS];
 
-pub fn bars(report: &Report<'_>) -> Bars {
-    let columns = || SHOWN.into_iter().filter(|(name, _)| CHARTED.contains(name));
-    let row = |entry: &Entry| BarRow {
-        name: entry.name.clone(),
-        colour: report.colour(entry),
-        bars: columns().map(|(name, _)| bar(entry, Metric::known(name))).collect(),
-    };
-    let several = report.sections.len() > 1;
-    let group = |section: &Section<'_>| BarGroup {
-        heading: if several { section.name.to_owned() } else { String::new() },
-        rows: section.comparison.entries.iter().map(row).collect(),
-    };
-    let lead =
-        if several { "Each scenario has its own scales." } else { &report.sections[0].verdict[0] };
-    Bars {
-        title: report.title.clone(),
-        subtitle: format!(
-            "{lead} Means of {}, with 95% intervals. Latency covers all tasks.",
-            report.runs
-        ),
-        columns: columns().map(|(_, heading)| heading.to_owned()).collect(),
-        groups: report.sections.iter().map(group).collect(),
+impl Report<'_> {
+    pub fn chart(&self) -> Bars {
+        let columns = || SHOWN.into_iter().filter(|(metric, _)| CHARTED.contains(metric));
+        let row = |entry: &Entry| BarRow {
+            name: entry.name.clone(),
+            colour: self.colour(entry),
+            bars: columns().map(|(metric, _)| bar(entry, metric)).collect(),
+        };
+        let several = self.sections.len() > 1;
+        let group = |section: &Section<'_>| BarGroup {
+            heading: if several { section.name.to_owned() } else { String::new() },
+            rows: section.comparison.entries.iter().map(row).collect(),
+        };
+        let lead = if several {
+            "Each scenario has its own scales."
+        } else {
+            &self.sections[0].verdict[0]
+        };
+        Bars {
+            title: self.title.clone(),
+            subtitle: format!(
+                "{lead} Means of {}, with 95% intervals. Latency covers all tasks.",
+                self.runs
+            ),
+            columns: columns().map(|(_, heading)| heading.to_owned()).collect(),
+            groups: self.sections.iter().map(group).collect(),
+        }
     }
 }
 

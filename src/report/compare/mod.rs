@@ -2,20 +2,17 @@
 //! Markdown and the HTML page then show each in its own way.
 
 mod chart;
-mod csv;
-mod html;
-mod markdown;
+mod json;
 mod tables;
-mod verdict;
+pub mod verdict;
 
-use super::Output;
 use super::format::count;
 use super::run::verdict::size_changes;
+use crate::Model;
 use crate::experiment::{Comparison, Entry, Overall};
-use crate::{Model, Result};
 pub use tables::Table;
 
-const METHOD: &str = "Every contender meets the same work on the same seeds. Figures are means over \
+pub const METHOD: &str = "Every contender meets the same work on the same seeds. Figures are means over \
     the runs, ± half their 95% interval. Latency covers all tasks: a lost one (rejected, timed out \
     or cancelled) counts as infinitely slow, and an unfinished one at its age when the run ended. \
     ≥ marks a lower bound, where the runs ended on a backlog. A difference is clear when its \
@@ -28,26 +25,26 @@ pub struct Report<'a> {
     pub verdict: Vec<String>,
     pub overall: Option<Table>,
     pub sections: Vec<Section<'a>>,
-    runs: String,
-    command: &'a str,
+    pub runs: String,
+    pub command: &'a str,
 }
 
 /// One scenario.
 pub struct Section<'a> {
     pub name: &'a str,
-    description: &'a str,
+    pub description: &'a str,
     pub verdict: Vec<String>,
     pub results: Table,
-    differences: Table,
-    pools: Vec<PoolStory<'a>>,
-    comparison: &'a Comparison,
+    pub differences: Table,
+    pub pools: Vec<PoolStory<'a>>,
+    pub comparison: &'a Comparison,
 }
 
-struct PoolStory<'a> {
-    name: &'a str,
-    settings: String,
+pub struct PoolStory<'a> {
+    pub name: &'a str,
+    pub settings: String,
     /// Why it changed size, on the first seed.
-    growth: Vec<String>,
+    pub growth: Vec<String>,
 }
 
 impl<'a> Report<'a> {
@@ -68,15 +65,8 @@ impl<'a> Report<'a> {
         }
     }
 
-    pub fn write(&self, output: &mut Output) -> Result<()> {
-        csv::write(output, self)?;
-        output.picture("compare", &chart::bars(self).draw()?)?;
-        output.write("report.md", |file| markdown::write(file, self))?;
-        output.write("report.html", |file| html::write(file, self))
-    }
-
     /// The same name has the same colour in every scenario.
-    fn colour(&self, entry: &Entry) -> super::chart::Colour {
+    pub fn colour(&self, entry: &Entry) -> super::chart::Colour {
         let mut names: Vec<&str> = Vec::new();
         for pool in self.sections.iter().flat_map(|section| &section.pools) {
             if !names.contains(&pool.name) {
@@ -109,11 +99,11 @@ impl<'a> Section<'a> {
 
 /// The pool in full, as `--policy` takes it, then whatever else differs from the baseline.
 fn settings(model: &Model, baseline: &Model) -> String {
-    let pool = leaves("", &model.resolved["pool"]);
+    let pool = leaves("", &model.in_full["pool"]);
     let pool: Vec<String> = pool.into_iter().filter(|leaf| !leaf.starts_with("policy=")).collect();
-    let spec = format!("{}:{}", model.policy_name(), pool.join(","));
-    let original = leaves("", &baseline.resolved);
-    let mut changes = leaves("", &model.resolved);
+    let spec = format!("{}:{}", model.main_pool().policy, pool.join(","));
+    let original = leaves("", &baseline.in_full);
+    let mut changes = leaves("", &model.in_full);
     changes.retain(|leaf| !leaf.starts_with("pool.") && !original.contains(leaf));
     changes.insert(0, spec.trim_end_matches(':').to_owned());
     changes.join("; ")

@@ -8,14 +8,14 @@ use crate::metrics::Metric;
 use crate::report::format::{self, number};
 
 /// The metrics shown, with their headings.
-pub const SHOWN: [(&str, &str); 7] = [
-    ("all_latency_p50_s", "p50 latency"),
-    ("all_latency_p99_s", "p99 latency"),
-    ("queue_wait_mean_s", "queue wait"),
-    ("goodput_per_s", "goodput a second"),
-    ("incomplete_percent", "% not completed"),
-    ("peak_threads", "peak threads"),
-    ("thread_seconds", "thread-seconds"),
+pub const SHOWN: [(Metric, &str); 7] = [
+    (Metric::ALL_P50, "p50 latency"),
+    (Metric::ALL_P99, "p99 latency"),
+    (Metric::QUEUE_WAIT, "queue wait"),
+    (Metric::GOODPUT, "goodput a second"),
+    (Metric::INCOMPLETE, "% not completed"),
+    (Metric::PEAK_THREADS, "peak threads"),
+    (Metric::THREAD_SECONDS, "thread-seconds"),
 ];
 
 pub struct Table {
@@ -25,15 +25,13 @@ pub struct Table {
 
 /// From the best down.
 pub fn results(comparison: &Comparison) -> Table {
-    let mut ranked: Vec<_> = comparison.entries.iter().map(|e| (comparison.rank(e), e)).collect();
-    ranked.sort_by_key(|(rank, _)| *rank);
     let row = |(rank, entry): (usize, &Entry)| {
         let cells = metrics()
             .map(|metric| mean(entry, metric) + &margin(metric, entry.trials.estimate(metric)));
         [entry.name.clone(), rank.to_string()].into_iter().chain(cells).collect()
     };
     let header = ["", "rank"].into_iter().chain(SHOWN.map(|(_, heading)| heading)).collect();
-    Table { header, rows: ranked.into_iter().map(row).collect() }
+    Table { header, rows: comparison.ranked().into_iter().map(row).collect() }
 }
 
 pub fn differences(comparison: &Comparison) -> Table {
@@ -55,12 +53,12 @@ pub fn differences(comparison: &Comparison) -> Table {
 }
 
 pub fn overall(all: &[Overall<'_>]) -> Table {
-    let compared = || SHOWN.into_iter().filter(|(name, _)| *name != "incomplete_percent");
+    let compared = || SHOWN.into_iter().filter(|(metric, _)| *metric != Metric::INCOMPLETE);
     let row = |overall: &Overall<'_>| {
         let counts = [Ordering::Less, Ordering::Equal, Ordering::Greater]
             .map(|order| overall.count(order).to_string());
-        let ratios = compared().map(|(name, _)| {
-            overall.ratio(Metric::known(name)).map_or("-".to_owned(), |r| format!("×{}", number(r)))
+        let ratios = compared().map(|(metric, _)| {
+            overall.ratio(metric).map_or("-".to_owned(), |r| format!("×{}", number(r)))
         });
         std::iter::once(overall.name.to_owned()).chain(counts).chain(ratios).collect()
     };
@@ -84,5 +82,5 @@ fn margin(metric: Metric, estimate: Option<Estimate>) -> String {
 }
 
 fn metrics() -> impl Iterator<Item = Metric> {
-    SHOWN.into_iter().map(|(name, _)| Metric::known(name))
+    SHOWN.into_iter().map(|(metric, _)| metric)
 }

@@ -26,8 +26,9 @@ pub fn overall(overall: &Overall<'_>) -> String {
         overall.scenarios(),
         overall.count(Ordering::Greater),
     );
-    let ratio = |name| overall.ratio(Metric::known(name));
-    if let Some((p99, cost)) = ratio("all_latency_p99_s").zip(ratio("thread_seconds")) {
+    if let Some((p99, cost)) =
+        overall.ratio(Metric::ALL_P99).zip(overall.ratio(Metric::THREAD_SECONDS))
+    {
         let p99 = match p99 {
             ..1.0 => format!("{} times lower", number(1.0 / p99)),
             _ => format!("{} times higher", number(p99)),
@@ -55,7 +56,7 @@ fn headline(comparison: &Comparison) -> String {
     }
     let top = entries.iter().map(|entry| comparison.rank(entry)).min();
     let best: Vec<&Entry> = entries.iter().filter(|e| Some(comparison.rank(e)) == top).collect();
-    let cost = |entry: &Entry| entry.trials.mean(Metric::known("thread_seconds")).unwrap_or(0.0);
+    let cost = |entry: &Entry| entry.trials.mean(Metric::THREAD_SECONDS).unwrap_or(0.0);
     let cheapest = best.iter().min_by(|a, b| cost(a).total_cmp(&cost(b))).unwrap_or(&best[0]);
     let names: Vec<String> = best.iter().map(|entry| format!("“{}”", entry.name)).collect();
     let standing = match &names[..] {
@@ -72,15 +73,14 @@ fn headline(comparison: &Comparison) -> String {
     };
     format!(
         "{standing} a p99 latency of {} and a peak of {} threads.",
-        shown(cheapest, "all_latency_p99_s"),
-        shown(cheapest, "peak_threads")
+        mean(cheapest, Metric::ALL_P99),
+        mean(cheapest, Metric::PEAK_THREADS)
     )
 }
 
 fn against(entry: &Entry, baseline: &Entry) -> String {
-    let both = |name| format!("{} against {}", shown(entry, name), shown(baseline, name));
-    let lacks_p99 =
-        |one: &Entry| one.trials.mean(Metric::known("all_latency_p99_s")) == Some(f64::INFINITY);
+    let both = |metric| format!("{} against {}", mean(entry, metric), mean(baseline, metric));
+    let lacks_p99 = |one: &Entry| one.trials.mean(Metric::ALL_P99) == Some(f64::INFINITY);
     let verdict = entry.verdict(baseline);
     let reason = match verdict {
         Verdict::Deadlocks(Ordering::Less) => {
@@ -95,22 +95,18 @@ fn against(entry: &Entry, baseline: &Entry) -> String {
         }
         Verdict::DropsWork(_) => format!(
             "it leaves {}% of its tasks incomplete against {}%",
-            shown(entry, "incomplete_percent"),
-            shown(baseline, "incomplete_percent")
+            mean(entry, Metric::INCOMPLETE),
+            mean(baseline, Metric::INCOMPLETE)
         ),
         _ if lacks_p99(entry) && lacks_p99(baseline) => {
             "both lose too many tasks to have a p99 latency".to_owned()
         }
-        _ => format!("p99 latency {}", both("all_latency_p99_s")),
+        _ => format!("p99 latency {}", both(Metric::ALL_P99)),
     };
     let relation = match verdict {
         Verdict::NoClearDifference => "shows no clear difference from".to_owned(),
         _ => format!("is {} than", word(verdict)),
     };
-    let threads = both("peak_threads");
+    let threads = both(Metric::PEAK_THREADS);
     format!("“{}” {relation} “{}”: {reason}; peak threads {threads}.", entry.name, baseline.name)
-}
-
-fn shown(entry: &Entry, metric: &'static str) -> String {
-    mean(entry, Metric::known(metric))
 }

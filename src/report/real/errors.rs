@@ -1,21 +1,12 @@
 //! How far the prediction is from the real run.
 
 use super::Report;
-use crate::metrics::{Curve, Metric, mean_distance};
-use crate::report::Output;
+use crate::Run;
+use crate::metrics::{Curve, Metric, Shown, mean_distance};
 use crate::report::format::{self, exact};
-use crate::report::run::tables::RARE;
-use crate::{Result, Run};
 
 /// Left to `errors.csv`.
-const MINOR: [&str; 6] = [
-    "goodput_per_s",
-    "latency_p95_s",
-    "latency_max_s",
-    "thread_seconds",
-    "threads_started",
-    "duration_s",
-];
+const MINOR: [Metric; 2] = [Metric::GOODPUT, Metric::LATENCY_MAX];
 
 #[derive(Clone, Copy)]
 enum Quantity {
@@ -25,7 +16,10 @@ enum Quantity {
 
 impl Quantity {
     fn all() -> impl Iterator<Item = Self> {
-        Curve::ALL.map(Self::Curve).into_iter().chain(Metric::ALL.map(Self::Total))
+        Curve::ALL
+            .map(Self::Curve)
+            .into_iter()
+            .chain(Metric::shown(Shown::InSummary).map(Self::Total))
     }
 
     fn value(self, run: &Run) -> Option<f64> {
@@ -50,15 +44,16 @@ pub fn points(run: &Run, curve: Curve) -> Vec<(f64, f64)> {
 }
 
 impl Report<'_> {
-    pub(super) fn write_errors(&self, output: &mut Output) -> Result<()> {
-        let header = [
-            "quantity",
-            "real",
-            "predicted",
-            "error",
-            "predicted_at_measured_rate",
-            "error_at_measured_rate",
-        ];
+    pub const ERROR_COLUMNS: [&'static str; 6] = [
+        "quantity",
+        "real",
+        "predicted",
+        "error",
+        "predicted_at_measured_rate",
+        "error_at_measured_rate",
+    ];
+
+    pub fn error_rows(&self) -> impl Iterator<Item = Vec<String>> {
         let row = |quantity: Quantity| {
             let name = match quantity {
                 Quantity::Curve(curve) => format!("{}_curve", curve.name()),
@@ -71,7 +66,7 @@ impl Report<'_> {
             }
             row
         };
-        output.csv("errors.csv", &header, Quantity::all().map(row))
+        Quantity::all().map(row)
     }
 
     pub fn error_table(&self, width: usize) -> String {
@@ -82,7 +77,8 @@ impl Report<'_> {
             let Quantity::Total(metric) = quantity else { return true };
             let mut runs = predictions().chain([&self.real.run]);
             let occurs = runs.any(|run| metric.of(&run.summary) != Some(0.0));
-            !MINOR.contains(&metric.name) && (occurs || !RARE.contains(&metric.name))
+            !MINOR.contains(metric)
+                && metric.shown <= if occurs { Shown::IfAny } else { Shown::Always }
         };
         let row = |quantity: Quantity| {
             let cells = |run: &Run| {
@@ -98,7 +94,7 @@ impl Report<'_> {
             };
             let label = match quantity {
                 Quantity::Curve(curve) => format!("{} curve", curve.name()),
-                Quantity::Total(metric) => metric.label(),
+                Quantity::Total(metric) => metric.label.to_owned(),
             };
             let [real, _] = cells(&self.real.run);
             [label, real].into_iter().chain(predictions().flat_map(cells)).collect()

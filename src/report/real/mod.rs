@@ -6,10 +6,9 @@ mod overlay;
 use serde_json::json;
 
 use super::format::{number, seconds};
-use super::{Output, run};
 use crate::experiment::Replications;
 use crate::real::{Backend, Measurement, Options};
-use crate::{Model, Result, Run};
+use crate::{Model, Run};
 
 /// Timers that are late by this share of a task's length, on average, spoil the comparison.
 const TOLERABLE_LATENESS: f64 = 0.05;
@@ -27,26 +26,6 @@ pub struct Report<'a> {
 }
 
 impl Report<'_> {
-    pub fn write(&self, output: &mut Output, charts: bool) -> Result<()> {
-        for (prefix, one) in [("real/", &self.real.run), ("sim/", self.predicted.first())] {
-            let runs = Replications::from(one.clone());
-            run::write_tables(output, prefix, self.model, &runs)?;
-            let mut summary = run::summary_json(self.model, &runs);
-            if prefix == "real/" {
-                summary.insert("partial".to_owned(), self.why_partial().is_some().into());
-                summary.insert("real".to_owned(), self.facts());
-            }
-            output.json(&format!("{prefix}summary.json"), &summary)?;
-            if charts {
-                run::write_charts(output, prefix, self.model, &runs)?;
-            }
-        }
-        self.write_errors(output)?;
-        output.outdate("overlay.png");
-        output.outdate("overlay.svg");
-        if charts { output.picture("overlay", &self.overlay().draw()?) } else { Ok(()) }
-    }
-
     /// What ran: `OS threads at 20 times the speed`.
     pub fn backend(&self) -> String {
         match self.options.speed {
@@ -57,8 +36,7 @@ impl Report<'_> {
 
     pub fn why_partial(&self) -> Option<String> {
         let stuck = self.real.run.summary.deadlocked && self.model.scenario.duration.is_none();
-        let first_line = |text: String| text.lines().next().unwrap_or_default().to_owned();
-        let cut_short = self.real.cut_short.as_ref().map(|error| first_line(error.to_string()));
+        let cut_short = self.real.cut_short.as_ref().map(|error| error.cause().to_owned());
         cut_short.or(stuck.then(|| "the tasks deadlocked".to_owned()))
     }
 
@@ -122,7 +100,7 @@ impl Report<'_> {
         Some(format!("the host's lateness spoils the comparison: {cause}. {remedy}."))
     }
 
-    fn facts(&self) -> serde_json::Value {
+    pub fn facts(&self) -> serde_json::Value {
         let warnings = self.host_warning.iter().cloned().chain(self.lateness_warning());
         json!({
             "backend": self.options.backend,

@@ -3,18 +3,19 @@
 use super::Report;
 use super::errors::points;
 use crate::metrics::Curve;
-use crate::report::chart::{BLUE, Figure, INK, Panel, Series, VERMILION};
+use crate::report::chart::{BLUE, Figure, INK, Panel, Scale, Series, VERMILION};
 use crate::report::format::number;
 use crate::report::run::charts::{TIME_AXIS, band};
 use crate::report::run::tables::setting;
 
 impl Report<'_> {
-    pub(super) fn overlay(&self) -> Figure {
+    pub fn overlay(&self) -> Figure {
         let partial = if self.why_partial().is_some() { " (partial)" } else { "" };
         Figure {
             title: format!("{}: real and predicted{partial}", self.model.name()),
             subtitle: self.subtitle(),
             x_label: TIME_AXIS.into(),
+            x_scale: Scale::Linear,
             panels: vec![
                 Panel::new("Threads", 380, self.series(Curve::Threads)),
                 Panel::new("Running", 190, self.series(Curve::Running)),

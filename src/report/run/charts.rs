@@ -2,19 +2,62 @@
 
 use std::collections::BTreeMap;
 
-use super::tables::setting;
+use super::tables::{setting, setting_of};
 use crate::Model;
 use crate::experiment::{Replications, Spread};
 use crate::metrics::{ClimbStep, Curve, Reason, Run, Sample};
 use crate::report::chart::{
-    BLUE, Colour, Figure, GREEN, GREY, INK, Marker, ORANGE, PURPLE, Panel, SKY, Series, VERMILION,
+    BLUE, Colour, Figure, GREEN, GREY, INK, Marker, ORANGE, PURPLE, Panel, SKY, Scale, Series,
+    VERMILION,
 };
 use crate::report::format::{count, number, seconds};
+use crate::scenario::PoolId;
 
 pub const TIME_AXIS: &str = "Time (s)";
+/// More would make a picture too tall to read. `pools.csv` has them all.
+const MOST_FURTHER_POOLS: usize = 6;
 
 /// Threads and running above, and pending on its own scale below.
 pub fn timeline(model: &Model, runs: &Replications) -> Figure {
+    let mut panels = Vec::new();
+    let pools = std::iter::once(runs).chain(runs.pools.iter().map(|(_, pool)| pool));
+    for (id, pool) in model.scenario.pool_ids().zip(pools).take(1 + MOST_FURTHER_POOLS) {
+        let (mut threads, queue) = three_curves(pool);
+        if !runs.pools.is_empty() {
+            let name = &model.scenario.pools[id.index()].name;
+            threads.heading = format!("Pool “{name}”: {}", setting_of(model, id));
+            threads.height = if id == PoolId::MAIN { 300 } else { 240 };
+        }
+        let height = if runs.pools.is_empty() { queue.height } else { 140 };
+        panels.extend([threads, Panel { height, ..queue }]);
+    }
+
+    let latency = runs.curve(|sample| sample.latency_mean_s.map(f64::from));
+    if !latency.is_empty() {
+        let in_millis = medians(&latency).all(|(_, latency)| latency < 1.0);
+        let (label, scale) = if in_millis { ("Latency (ms)", 1e3) } else { ("Latency (s)", 1.0) };
+        let points = medians(&latency).map(|(time, latency)| (time, latency * scale));
+        let dots = Series::marks(
+            "Mean latency of the tasks that just completed",
+            GREY,
+            Marker::Dot,
+            points,
+        );
+        let heading = if runs.pools.is_empty() { "" } else { "Whole tasks, through all the pools" };
+        panels.push(Panel { heading: heading.to_owned(), ..Panel::new(label, 160, vec![dots]) });
+    }
+    panels.extend(outcome_rates(runs));
+    Figure {
+        title: model.name().to_owned(),
+        subtitle: subtitle(model, runs),
+        x_label: TIME_AXIS.into(),
+        x_scale: Scale::Linear,
+        panels,
+    }
+}
+
+/// The panel of a pool's threads, and that of its queue.
+fn three_curves(runs: &Replications) -> (Panel, Panel) {
     let [threads, running, pending] =
         Curve::ALL.map(|curve| runs.curve(|sample| Some(curve.of(sample))));
     let count = runs.runs().len();
@@ -31,28 +74,7 @@ pub fn timeline(model: &Model, runs: &Replications) -> Figure {
         Series::area("Pending in the queue", ORANGE, medians(&pending)),
         band("", ORANGE, &pending),
     ];
-    let mut panels = vec![Panel::new("Threads", 420, pool), Panel::new("Items", 200, queue)];
-
-    let latency = runs.curve(|sample| sample.latency_mean_s.map(f64::from));
-    if !latency.is_empty() {
-        let in_millis = medians(&latency).all(|(_, latency)| latency < 1.0);
-        let (label, scale) = if in_millis { ("Latency (ms)", 1e3) } else { ("Latency (s)", 1.0) };
-        let points = medians(&latency).map(|(time, latency)| (time, latency * scale));
-        let dots = Series::marks(
-            "Mean latency of the tasks that just completed",
-            GREY,
-            Marker::Dot,
-            points,
-        );
-        panels.push(Panel::new(label, 160, vec![dots]));
-    }
-    panels.extend(outcome_rates(runs));
-    Figure {
-        title: model.name().to_owned(),
-        subtitle: subtitle(model, runs),
-        x_label: TIME_AXIS.into(),
-        panels,
-    }
+    (Panel::new("Threads", 420, pool), Panel::new("Items", 200, queue))
 }
 
 /// The hill climber at work, if it got past its warm-up.
@@ -90,6 +112,7 @@ pub fn hill_climbing(model: &Model, run: &Run) -> Option<Figure> {
             run.seed
         ),
         x_label: TIME_AXIS.into(),
+        x_scale: Scale::Linear,
         panels: vec![
             Panel::new("Threads", 380, threads),
             Panel::new("Items a second", 230, vec![throughput]),

@@ -2,60 +2,66 @@
 
 use crate::Model;
 use crate::experiment::Replications;
-use crate::metrics::{Curve, Metric};
+use crate::metrics::{Curve, Measure, Metric, Scope, Shown};
 use crate::report::format::{self, count, exact};
+use crate::scenario::PoolId;
 
-/// Shown only where they are not zero.
-pub const RARE: [&str; 7] =
-    ["rejected", "failed", "timed_out", "cancelled", "unfinished", "retries", "cpu_percent"];
-/// Left to `summary.json`.
-const MINOR: [&str; 4] = ["latency_p95_s", "thread_seconds", "threads_started", "duration_s"];
+const MOST_COLUMNS_OF_A_KIND: usize = 6;
 
-/// The pool and the machine in a few words: `dotnet 10, min_threads 8, on 8 cores`.
+/// The main pool and its machine in a few words: `dotnet 10, min_threads 8, on 8 cores`.
 pub fn setting(model: &Model) -> String {
-    let pool = &model.resolved["pool"];
-    let size = ["min_threads", "threads"]
-        .iter()
-        .find_map(|key| Some(format!(", {key} {}", pool.get(key)?)));
-    let cores = count(model.scenario.machine.cores.into(), "core");
-    format!("{}{}, on {cores}", policy(model), size.unwrap_or_default())
+    setting_of(model, PoolId::MAIN)
 }
 
-/// The policy with its version, if it has one: `dotnet 10`.
-pub fn policy(model: &Model) -> String {
-    let version = model.resolved["pool"].get("version").map(|version| format!(" {version}"));
-    format!("{}{}", model.policy_name(), version.unwrap_or_default())
+pub fn setting_of(model: &Model, id: PoolId) -> String {
+    let (pool, scenario) = (model.pool(id), &model.scenario);
+    let size = pool.config.describe().size.map(|(key, threads)| format!(", {key} {threads}"));
+    let cores = count(scenario.machine_of(id).cores.into(), "core");
+    let machine = match scenario.machine_owner(id) {
+        _ if id == PoolId::MAIN => cores,
+        PoolId::MAIN => "the same machine".to_owned(),
+        _ => format!("{cores} of its own"),
+    };
+    format!("{}{}, on {machine}", pool.title(), size.unwrap_or_default())
 }
 
-/// The totals, overall and for each workload, with intervals if there are several runs.
+/// The totals: overall, with intervals if there are several runs, and of each workload and each
+/// further pool.
 pub fn totals(runs: &Replications, width: usize) -> String {
-    const MOST_WORKLOAD_COLUMNS: usize = 6;
-    let several = runs.runs().len() > 1;
-    let workloads = &runs.first().summary.workloads;
-    let workloads = &workloads[..if (2..=MOST_WORKLOAD_COLUMNS).contains(&workloads.len()) {
-        workloads.len()
-    } else {
-        0
-    }];
+    let (several, first) = (runs.runs().len() > 1, &runs.first().summary);
+    let mut parts = Vec::new();
+    if (2..=MOST_COLUMNS_OF_A_KIND).contains(&first.workloads.len()) {
+        parts.extend(
+            first.workloads.iter().map(|(name, _)| (name.clone(), Scope::Workload(name.clone()))),
+        );
+    }
+    let pools = first.pools.iter().take(MOST_COLUMNS_OF_A_KIND);
+    parts.extend(pools.map(|(name, _)| (format!("pools.{name}"), Scope::Pool(name.clone()))));
     let mut header = vec!["", if several { "median" } else { "total" }];
     header.extend(several.then_some("mean's 95% interval"));
-    header.extend(workloads.iter().map(|(name, _)| name.as_str()));
+    header.extend(parts.iter().map(|(heading, _)| heading.as_str()));
 
     let mut rows = Vec::new();
-    for metric in Metric::ALL.into_iter().filter(|metric| !MINOR.contains(&metric.name)) {
-        let estimate = runs.estimate(|summary| metric.of(summary));
-        if RARE.contains(&metric.name) && estimate.is_none_or(|estimate| estimate.mean == 0.0) {
+    for metric in Metric::shown(Shown::IfAny) {
+        let estimate = |scope: &Scope| {
+            let measure = Measure { metric, scope: scope.clone() };
+            runs.estimate(|summary| measure.of(summary))
+        };
+        let overall = estimate(&Scope::Run);
+        let estimates: Vec<_> = parts.iter().map(|(_, scope)| estimate(scope)).collect();
+        let occurs = estimates.iter().chain([&overall]).flatten().any(|e| e.mean != 0.0);
+        if metric.shown == Shown::IfAny && !occurs {
             continue;
         }
         let show = |value| format::metric(metric, value);
-        let mut row = vec![metric.label(), show(estimate.map(|estimate| estimate.median))];
+        let mut row = vec![metric.label.to_owned(), show(overall.map(|estimate| estimate.median))];
         if several {
-            let interval = estimate.map(|e| format!("{} to {}", show(e.low), show(e.high)));
+            let interval = overall.map(|e| format!("{} to {}", show(e.low), show(e.high)));
             row.push(interval.unwrap_or_default());
         }
-        for index in (0..workloads.len()).filter(|_| metric.is_per_workload()) {
-            let estimate = runs.estimate(|summary| metric.of_workload(&summary.workloads[index].1));
-            row.push(show(estimate.map(|estimate| estimate.median)));
+        for ((_, scope), estimate) in parts.iter().zip(estimates) {
+            let applies = metric.is_per_workload() || matches!(scope, Scope::Pool(_));
+            row.push(if applies { show(estimate.map(|e| e.median)) } else { String::new() });
         }
         rows.push(row);
     }

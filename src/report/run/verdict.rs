@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use super::tables::setting_of;
 use crate::experiment::Replications;
 use crate::metrics::{Deadlock, Decision, Reason, Run, StuckTasks, Totals};
 use crate::report::format::{count, number, seconds};
-use crate::scenario::Resource;
+use crate::scenario::{PoolId, Resource};
 use crate::{Model, Time};
 
 /// Threads added further apart than this belong to separate spells.
@@ -13,10 +14,23 @@ const SPELL_GAP: Time = Time::from_secs(20);
 /// From this share of lost or unfinished tasks on, the 99th percentile cannot be trusted.
 const SURVIVOR_BIAS: f64 = 0.01;
 
-pub fn sentences(model: &Model, run: &Run) -> Vec<String> {
+/// The story of the first run.
+pub fn sentences(model: &Model, runs: &Replications) -> Vec<String> {
+    let run = runs.first();
     let mut sentences: Vec<String> = run.deadlock.iter().map(deadlock).collect();
     sentences.extend(size_changes(run));
-    sentences.extend(backlog(model, run));
+    sentences.extend(backlog(model, PoolId::MAIN, run));
+    for ((name, pool), id) in runs.pools.iter().zip(model.scenario.pool_ids().skip(1)) {
+        let run = pool.first();
+        let mut story = size_changes(run);
+        story.extend(backlog(model, id, run));
+        story.push(outcomes(&run.summary.totals));
+        sentences.push(format!(
+            "In the pool `{name}` ({}): {}",
+            setting_of(model, id),
+            story.join(" ")
+        ));
+    }
     sentences.extend(exhausted_resources(model, run));
     sentences.push(outcomes(&run.summary.totals));
     sentences
@@ -109,7 +123,7 @@ fn starvation(run: &Run, group: &[&Decision], added: f64, when: &str) -> String 
 }
 
 /// What the pool was doing while a queue stood, if one did for long.
-fn backlog(model: &Model, run: &Run) -> Option<String> {
+fn backlog(model: &Model, pool: PoolId, run: &Run) -> Option<String> {
     let queued: Vec<_> =
         run.timeline.iter().filter(|sample| sample.pending > sample.threads).collect();
     let longest =
@@ -118,7 +132,7 @@ fn backlog(model: &Model, run: &Run) -> Option<String> {
         queued.iter().map(|sample| value(sample)).sum::<f64>() / queued.len() as f64
     };
     let cpu = mean(|sample| sample.cpu_percent.into());
-    let max_threads = (model.blueprint)().rules().max_threads;
+    let max_threads = model.pool(pool).rules.max_threads;
     let cause = if cpu >= 85.0 {
         format!("The cores were {cpu:.0}% busy meanwhile, so more threads would gain little.")
     } else if longest.threads >= max_threads {
@@ -138,8 +152,8 @@ fn backlog(model: &Model, run: &Run) -> Option<String> {
 
 /// The resources for which at least as many tasks waited as they serve at once.
 fn exhausted_resources(model: &Model, run: &Run) -> impl Iterator<Item = String> {
-    run.longest_lines.iter().filter_map(|(&index, &waiting)| {
-        let Resource { name, capacity, .. } = &model.scenario.resources[index];
+    run.longest_lines.iter().zip(&model.scenario.resources).filter_map(|(&waiting, resource)| {
+let Resource { name, capacity, .. } = resource;
         (waiting >= *capacity as usize).then(|| {
             let waiting = count(waiting as f64, "task");
             format!("The resource `{name}` (capacity {capacity}) ran out: up to {waiting} waited for it.")

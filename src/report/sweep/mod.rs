@@ -1,57 +1,73 @@
-//! The files and the table of a sweep.
+//! The table, the chart and the JSON of a sweep.
 
 mod chart;
 
-use super::Output;
-use super::format::{self, cell};
-use crate::Result;
-use crate::experiment::{Grid, Row};
-use crate::metrics::Metric;
+use serde::{Serialize, Serializer};
+use serde_json::{Value, json};
 
-/// Stages `sweep.csv`, and the chart of `metrics` if the rows are the whole grid's.
-pub fn write(output: &mut Output, grid: &Grid, rows: &[Row], metrics: &[Metric]) -> Result<()> {
-    let mut header: Vec<String> = grid.axes.iter().map(|axis| cell(&axis.key)).collect();
-    header.push("runs".to_owned());
-    header.extend(Row::columns());
-    let before_error = header.len();
-    header.push("error".to_owned());
-    let record = |row: &Row| {
-        let value = |axis| match grid.value(row.point, axis) {
-            number if number.parse::<f64>().is_ok_and(f64::is_finite) => number.to_owned(),
-            text => cell(text),
+use super::format;
+use crate::experiment::{Grid, Row, Spread, Swept};
+use crate::metrics::statistics::Unbounded;
+use crate::metrics::{Measure, Metric};
+use crate::scenario::FORMAT;
+pub use chart::Chart;
+
+/// What is charted and printed unless the user chooses.
+pub const USUAL_METRICS: [Metric; 2] = [Metric::ALL_P99, Metric::MEAN_THREADS];
+
+impl Swept {
+    /// The medians of `measures`, for a terminal `width` columns wide.
+    pub(crate) fn table(&self, measures: &[Measure], width: usize) -> String {
+        let grid = &self.grid;
+        let keys = grid.axes.iter().map(|axis| axis.key.clone());
+        let header: Vec<String> = keys.chain(measures.iter().map(Measure::label)).collect();
+        let line = |row: &Row| {
+            let values = (0..grid.axes.len()).map(|axis| grid.value(row.point, axis).to_owned());
+            values.chain(measures.iter().map(|measure| median(grid, row, measure))).collect()
         };
-        let mut record: Vec<String> = (0..grid.axes.len()).map(value).collect();
-        record.push(grid.runs.to_string());
-        record.extend(row.cells.iter().flat_map(|cells| cells.split(',')).map(str::to_owned));
-        record.resize(before_error, String::new());
-        record.push(row.cells.as_ref().err().map(|cause| cell(cause)).unwrap_or_default());
-        record
-    };
-    output.csv("sweep.csv", &header, rows.iter().map(record))?;
-    output.outdate("sweep.png");
-    output.outdate("sweep.svg");
-    if metrics.is_empty() || rows.len() < grid.points() {
-        return Ok(());
+        format::table(&header, &self.rows.iter().map(line).collect::<Vec<_>>(), width)
     }
-    output.picture("sweep", &chart::draw(grid, rows, metrics)?)
 }
 
-/// The medians of `metrics`, for a terminal `width` columns wide.
-pub fn table(grid: &Grid, rows: &[Row], metrics: &[Metric], width: usize) -> String {
-    let keys = grid.axes.iter().map(|axis| axis.key.clone());
-    let header: Vec<String> = keys.chain(metrics.iter().map(Metric::label)).collect();
-    let line = |row: &Row| {
-        let values = (0..grid.axes.len()).map(|axis| grid.value(row.point, axis).to_owned());
-        values.chain(metrics.iter().map(|metric| median(row, *metric))).collect()
-    };
-    format::table(&header, &rows.iter().map(line).collect::<Vec<_>>(), width)
+/// An infinite value is the text `"inf"`.
+impl Serialize for Swept {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let point = |(point, row): (usize, &Row)| {
+            let metric = |(column, name): (usize, &String)| {
+                let spread = row.spread(column).map(<[Unbounded; 3]>::from);
+                let named = |[median, low, high]: [_; 3]| json!({ "median": median, "low": low, "high": high });
+                (name.clone(), json!(spread.map(named)))
+            };
+            json!({
+                "setting": self.settings(point).into_iter().collect::<Value>(),
+                "deadlocked_runs": row.cells.as_ref().ok().map(|cells| cells.deadlocked_runs),
+                "cut_short": row.cut_short(),
+                "metrics": self.grid.columns.iter().enumerate().map(metric).collect::<Value>(),
+                "error": self.failure(point),
+            })
+        };
+        json!({
+            "format": FORMAT,
+            "sim_version": self.grid.sim_version,
+            "name": self.grid.name,
+            "runs": self.grid.runs,
+            "points": self.rows.iter().enumerate().map(point).collect::<Value>(),
+        })
+        .serialize(serializer)
+    }
 }
 
-fn median(row: &Row, metric: Metric) -> String {
+/// Not numbers if the point has no such value, which a chart leaves out.
+fn spread(grid: &Grid, row: &Row, measure: &Measure) -> Spread {
+    let found = grid.column(&measure.name()).and_then(|column| row.spread(column));
+    found.unwrap_or(Spread { median: f64::NAN, low: f64::NAN, high: f64::NAN })
+}
+
+fn median(grid: &Grid, row: &Row, measure: &Measure) -> String {
     match row.cells {
         Ok(_) => {
-            let median = Some(row.spread(metric)[0]).filter(|median| !median.is_nan());
-            format::metric_or_bound(metric, median, row.cut_short())
+            let median = Some(spread(grid, row, measure).median).filter(|median| !median.is_nan());
+            format::metric_or_bound(measure.metric, median, row.cut_short())
         }
         Err(_) => "failed".to_owned(),
     }

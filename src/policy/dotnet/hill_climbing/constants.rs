@@ -1,7 +1,10 @@
 //! The hill climber's constants: the `[pool.climbing]` table.
+//!
+//! Upstream: the constructor in `PortableThreadPool.HillClimbing.cs`, where ratios are percentages.
 
-use crate::Result;
-use crate::policy::Settings;
+use crate::Time;
+use crate::diagnostic::Result;
+use crate::policy::{Key, Settings};
 
 #[derive(Clone)]
 pub struct Constants {
@@ -16,41 +19,59 @@ pub struct Constants {
     pub target_signal_to_noise: f64,
     pub max_change_per_second: f64,
     pub max_change_per_sample: f64,
-    pub interval_low_ms: u64,
-    pub interval_high_ms: u64,
+    pub interval_low: Time,
+    pub interval_high: Time,
     pub error_smoothing: f64,
     pub gain_exponent: f64,
     pub max_sample_error: f64,
 }
 
+pub const KEYS: &[Key] = &[
+    Key::whole("wave_period", 2..=64, "Samples in one wave").or("4"),
+    Key::positive_duration("sample_interval_low", "The shortest sample").or("10ms"),
+    Key::positive_duration("sample_interval_high", "The longest sample").or("200ms"),
+    Key::whole("wave_history_size", 2..=64, "Waves remembered").or("8"),
+    Key::whole("max_wave_magnitude", 1..=10_000, "The largest swing, in threads").or("20"),
+    Key::number("wave_magnitude_multiplier", 0.0..=100.0, "How noise widens the swing").or("1.0"),
+    Key::number("bias", 0.0..=1.0, "The gain that a thread must bring").or("0.15"),
+    Key::number("target_signal_to_noise", 0.01..=100.0, "What gives full confidence").or("3.0"),
+    Key::number("max_change_per_second", 0.0..=1e4, "In threads").or("4.0"),
+    Key::number("max_change_per_sample", 0.0..=1e4, "In threads").or("20.0"),
+    Key::number("error_smoothing", 0.0..=1.0, "The weight of the newest noise").or("0.01"),
+    Key::number("gain_exponent", 0.0..=10.0, "Damps small moves").or("2.0"),
+    Key::number("max_sample_error", 0.01..=100.0, "A less exact sample is extended").or("0.15"),
+];
+
 impl Constants {
     pub fn read(mut table: Settings<'_>) -> Result<Self> {
-        let wave_period = table.or("wave_period", 4).integer(2..=64)?;
-        let mut millis = |key, default| -> Result<u64> {
-            Ok(table.or(key, default).positive_duration()?.as_nanos().div_ceil(1_000_000))
-        };
+        table.allow_only(KEYS)?;
+        let wave_period = table.read("wave_period")?;
         let constants = Self {
             wave_period,
-            interval_low_ms: millis("sample_interval_low", "10ms")?,
-            interval_high_ms: millis("sample_interval_high", "200ms")?,
-            history: wave_period * table.or("wave_history_size", 8).integer(2..=64)?,
-            max_wave_magnitude: table.or("max_wave_magnitude", 20).integer(1..=10_000u32)?.into(),
-            wave_magnitude_multiplier: table
-                .or("wave_magnitude_multiplier", 1.0)
-                .number(0.0..=100.0)?,
-            bias: table.or("bias", 0.15).number(0.0..=1.0)?,
-            target_signal_to_noise: table.or("target_signal_to_noise", 3.0).number(0.01..=100.0)?,
-            max_change_per_second: table.or("max_change_per_second", 4.0).number(0.0..=1e4)?,
-            max_change_per_sample: table.or("max_change_per_sample", 20.0).number(0.0..=1e4)?,
-            error_smoothing: table.or("error_smoothing", 0.01).number(0.0..=1.0)?,
-            gain_exponent: table.or("gain_exponent", 2.0).number(0.0..=10.0)?,
-            max_sample_error: table.or("max_sample_error", 0.15).number(0.01..=100.0)?,
+            interval_low: table.read("sample_interval_low")?,
+            interval_high: table.read("sample_interval_high")?,
+            history: wave_period * table.read::<usize>("wave_history_size")?,
+            max_wave_magnitude: table.read::<u32>("max_wave_magnitude")?.into(),
+            wave_magnitude_multiplier: table.read("wave_magnitude_multiplier")?,
+            bias: table.read("bias")?,
+            target_signal_to_noise: table.read("target_signal_to_noise")?,
+            max_change_per_second: table.read("max_change_per_second")?,
+            max_change_per_sample: table.read("max_change_per_sample")?,
+            error_smoothing: table.read("error_smoothing")?,
+            gain_exponent: table.read("gain_exponent")?,
+            max_sample_error: table.read("max_sample_error")?,
         };
-        table.finish()?;
-        if constants.interval_low_ms > constants.interval_high_ms {
+        let (low, high) = constants.intervals_ms();
+        if low > high {
             let cause = "is above sample_interval_high";
-            return Err(table.error("sample_interval_low", cause, "lower it, or raise the other"));
+            return Err(table.refuse("sample_interval_low", cause, "lower it, or raise the other"));
         }
         Ok(constants)
+    }
+
+    /// The shortest and the longest sample, in the runtime's whole milliseconds.
+    pub fn intervals_ms(&self) -> (u64, u64) {
+        let millis = |time: Time| time.as_nanos().div_ceil(1_000_000);
+        (millis(self.interval_low), millis(self.interval_high))
     }
 }

@@ -1,4 +1,6 @@
 //! One Fourier coefficient of a short series.
+//!
+//! Upstream: `GetWaveComponent` in `PortableThreadPool.HillClimbing.cs`.
 
 use std::f64::consts::TAU;
 

@@ -1,5 +1,7 @@
 //! Hill climbing: wiggle the goal in a square wave, look for that wave in the throughput, and move
 //! the way that it points, as far as the noise allows.
+//!
+//! Upstream: `PortableThreadPool.HillClimbing.cs`.
 
 mod constants;
 mod fourier;
@@ -8,13 +10,13 @@ mod tests;
 
 use std::collections::VecDeque;
 
-pub use constants::Constants;
+pub use constants::{Constants, KEYS};
 use fourier::Wave;
 
 use crate::metrics::ClimbReading;
 
 /// Above this CPU reading the cores count as full, and the climber does not move up.
-pub const SATURATED_PERCENT: u32 = 95;
+pub const CPU_UTILIZATION_HIGH: u32 = 95;
 /// The wait before a sample with too few completions is tried again.
 const RETRY_MS: u64 = 10;
 
@@ -57,7 +59,7 @@ pub struct Climber {
 impl Climber {
     pub fn new(constants: Constants) -> Self {
         Self {
-            base_interval_ms: constants.interval_low_ms,
+            base_interval_ms: constants.intervals_ms().0,
             constants,
             control: 0.0,
             known_goal: 0,
@@ -70,7 +72,7 @@ impl Climber {
     }
 
     pub fn draw_interval(&mut self, uniform: f64) {
-        let Constants { interval_low_ms: low, interval_high_ms: high, .. } = self.constants;
+        let (low, high) = self.constants.intervals_ms();
         self.base_interval_ms = low + (uniform * (high - low + 1) as f64) as u64;
     }
 
@@ -180,7 +182,7 @@ impl Climber {
         let size = signal.abs().powf(self.constants.gain_exponent) * gain;
         if signal < 0.0 {
             -size
-        } else if cpu_percent > SATURATED_PERCENT {
+        } else if cpu_percent > CPU_UTILIZATION_HIGH {
             0.0
         } else {
             size.min(self.constants.max_change_per_sample)

@@ -4,8 +4,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use crate::Diagnostic;
+use crate::diagnostic::Result;
 use crate::real::harness::{excerpt, folder_with, output_of, program};
-use crate::{Error, Result};
 
 pub const FRAMEWORK: &str = "Microsoft.NETCore.App";
 const SOURCES: [(&str, &str); 6] = [
@@ -30,7 +31,7 @@ pub struct Install {
 
 impl Install {
     /// The newest runtime of this major version.
-    pub fn find(major: u64) -> Result<Self> {
+    pub fn find(major: u32) -> Result<Self> {
         let program = program("DOTNET_ROOT", "", "dotnet");
         let listing = output_of(&program, "--list-runtimes", INSTALL)?;
         let lines = listing.lines().filter_map(|line| line.strip_prefix(FRAMEWORK));
@@ -41,7 +42,7 @@ impl Install {
             }
             None => {
                 let versions: Vec<&str> = runtimes.iter().map(|(version, _)| *version).collect();
-                Err(Error::input(
+                Err(Diagnostic::input(
                     format!(
                         "`pool.version` asks for .NET {major}, which is not installed: {} has [{}]",
                         program.display(),
@@ -58,7 +59,7 @@ impl Install {
         let mut sources = DefaultHasher::new();
         SOURCES.hash(&mut sources);
         let cache = dirs::cache_dir().ok_or_else(|| {
-            Error::input("there is no cache folder for the .NET harness", "set HOME")
+            Diagnostic::input("there is no cache folder for the .NET harness", "set HOME")
         })?;
         let folder = cache.join(format!("threadpool-sim/{}-{:x}", self.version, sources.finish()));
         let assembly = folder.join("Harness.dll");
@@ -71,7 +72,7 @@ impl Install {
                 std::fs::copy(build_folder.path().join("Harness.dll"), &staged)?;
                 Ok(staged.persist(&assembly)?)
             };
-            store().map_err(|source| Error::Write { path: assembly.clone(), source })?;
+            store().map_err(|source| Diagnostic::unwritable(&assembly, &source))?;
         }
         Ok(assembly)
     }
@@ -82,7 +83,7 @@ impl Install {
         let sdks = output_of(&self.program, "--list-sdks", INSTALL)?;
         let (_, sdk) =
             sdks.lines().filter_map(version_and_folder).next_back().ok_or_else(|| {
-                Error::Failed(format!(".NET is installed without an SDK\n  = help: {INSTALL}"))
+                Diagnostic::failed(".NET is installed without an SDK").with_help(INSTALL)
             })?;
         let reference =
             |name| format!("-r:{}", self.libraries.join(format!("System.{name}.dll")).display());
@@ -99,7 +100,8 @@ impl Install {
             Ok(output) => excerpt(&[output.stdout, output.stderr].concat()),
             Err(error) => error.to_string(),
         };
-        Err(Error::Failed(format!("cannot compile the harness with {}:\n{cause}", sdk.display())))
+        Err(Diagnostic::failed(format!("cannot compile the harness with {}", sdk.display()))
+            .with_details(cause))
     }
 }
 

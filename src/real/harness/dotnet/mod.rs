@@ -5,19 +5,23 @@ mod settings;
 
 use std::process::Command;
 
-use super::{Growth, Harness, folder_with};
+use super::{Growth, Harness, folder_with, wrong_policy};
+use crate::diagnostic::Result;
 use crate::metrics::Reason;
+use crate::policy;
 use crate::real::{Options, cores};
-use crate::{Error, Model, Result};
+use crate::{Diagnostic, Model};
 use install::Install;
 
 pub fn prepare(model: &Model, options: Options) -> Result<Harness> {
-    super::check(model, options, "dotnet", &["dotnet"])?;
-    let (pool, cores) = (&model.resolved["pool"], model.scenario.machine.cores);
-    let version = pool["version"].as_u64().unwrap_or_default();
+    let Some(policy::Harness::Dotnet(pool)) = model.main_pool().config.harness() else {
+        return Err(wrong_policy(model, "dotnet", "dotnet"));
+    };
+    super::check(model, options, "dotnet")?;
+    let (version, min_threads, cores) = (pool.version, pool.min_threads, pool.machine.cores);
     let (variables, properties) = (settings::variables(pool)?, settings::properties(pool)?);
     if version == 5 && !cores::can_match(cores) {
-        return Err(Error::input(
+        return Err(Diagnostic::input(
             format!(".NET 5 cannot be told that it has {cores} cores, as `machine.cores` asks"),
             format!("use --set machine.cores={}, or a later `version`", cores::available()),
         ));
@@ -42,7 +46,6 @@ pub fn prepare(model: &Model, options: Options) -> Result<Harness> {
     if version == 5 {
         cores::confine(cores)?;
     }
-    let min_threads = settings::min_threads(pool) as u32;
     Ok(Harness {
         runtime: format!(".NET {}", install.version),
         command,

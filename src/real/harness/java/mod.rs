@@ -2,14 +2,13 @@
 
 use std::process::Command;
 
-use serde_json::Value;
-
-use super::{Growth, Harness, duration, folder_with, lacks, output_of, program};
-use crate::metrics::Reason;
+use super::{Growth, Harness, folder_with, lacks, output_of, program, wrong_policy};
+use crate::diagnostic::Result;
+use crate::policy;
 use crate::real::Options;
 use crate::scenario::Wait;
 use crate::workload::Op;
-use crate::{Error, Model, Result};
+use crate::{Diagnostic, Model};
 
 /// JDK 17 launches only a single source file. The first part has the imports and the main class.
 const SOURCE: (&str, &str) = (
@@ -28,7 +27,12 @@ const INSTALL: &str = "install a JDK of version 17 or later (a JRE has no compil
                        `java` on the PATH or its folder in JAVA_HOME";
 
 pub fn prepare(model: &Model, options: Options) -> Result<Harness> {
-    super::check(model, options, "java", &["java", "forkjoin"])?;
+    let Some(policy::Harness::Jvm { properties, min_threads, grows_by }) =
+        model.main_pool().config.harness()
+    else {
+        return Err(wrong_policy(model, "java", "java"));
+    };
+    super::check(model, options, "java")?;
     let mut ops = model.programs.iter().flat_map(|program| &program.ops);
     if ops.any(|op| matches!(op, Op::Acquire { wait: Wait::Await, .. })) {
         let what = "a `hold` step with wait = \"await\"";
@@ -40,35 +44,19 @@ pub fn prepare(model: &Model, options: Options) -> Result<Harness> {
     let major = |version: &str| version.split(['.', '-']).next()?.parse::<u32>().ok();
     let version =
         version.filter(|version| major(version) >= Some(OLDEST_JDK)).ok_or_else(|| {
-            Error::Failed(format!("{} is not a recent JDK\n  = help: {INSTALL}", java.display()))
+            Diagnostic::failed(format!("{} is not a recent JDK", java.display())).with_help(INSTALL)
         })?;
 
-    let (folder, pool) = (folder_with(&[SOURCE])?, &model.resolved["pool"]);
+    let folder = folder_with(&[SOURCE])?;
     let mut command = Command::new(java);
     // The parallel collectors and the optimising compiler would compete with the pool for cores.
     command.args(["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"]);
-    for (key, value) in pool.as_object().into_iter().flatten() {
-        let value = match value {
-            _ if key == "idle_timeout" => duration(value).as_nanos().to_string(),
-            Value::String(text) => text.clone(),
-            _ => value.to_string(),
-        };
-        command.arg(format!("-Dpool.{key}={value}"));
-    }
+    command.args(properties.iter().map(|(key, value)| format!("-Dpool.{key}={value}")));
     command.arg(folder.path().join(SOURCE.0));
     Ok(Harness {
         runtime: format!("Java {version}"),
         command,
-        growth: growth(pool),
+        growth: Growth { min_threads, beyond: grows_by, first_goal: None },
         _folder: folder,
     })
-}
-
-fn growth(pool: &Value) -> Growth {
-    let (minimum, beyond) = match (pool.get("parallelism"), pool["queue_capacity"].as_u64()) {
-        (Some(parallelism), _) => (parallelism, Reason::Blocking),
-        (None, Some(1..)) => (&pool["min_threads"], Reason::QueueFull),
-        (None, _) => (&pool["min_threads"], Reason::Demand),
-    };
-    Growth { min_threads: minimum.as_u64().unwrap_or_default() as u32, beyond, first_goal: None }
 }

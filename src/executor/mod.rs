@@ -1,0 +1,377 @@
+//! One pool at work: its policy, its threads, its queues and its counts.
+//!
+//! An [`Executor`] tells its policy what happens, and carries out the policy's orders. It knows
+//! nothing of what an item does, which is the [`world`](crate::world)'s business.
+
+mod ids;
+mod new_tasks;
+mod queues;
+mod sleepers;
+mod threads;
+mod worker;
+
+use rand::rngs::Xoshiro256PlusPlus;
+
+pub use ids::{JobId, WorkerId};
+pub use queues::Item;
+pub use threads::HostCall;
+pub use worker::{Doing, Producer, Worker};
+
+use crate::Time;
+use crate::metrics::{Ledger, Levels};
+use crate::policy::{Admission, Next, Order, Policy, Pool, QueueOrder, Reason, Rules, WakeOrder};
+use crate::queue::Discipline;
+use crate::scenario::PoolId;
+use new_tasks::NewTasks;
+use queues::{Entry, Queues};
+use threads::Threads;
+
+pub struct Executor {
+    policy: Box<dyn Policy>,
+    pub rules: Rules,
+    view: Pool,
+    threads: Threads,
+    queues: Queues,
+    new_tasks: Option<NewTasks>,
+    /// Its threads that are inside a foreground job.
+    running: u32,
+}
+
+/// Where an item is queued.
+#[derive(Clone, Copy)]
+pub struct Route {
+    /// Its priority: 0 for the highest.
+    pub level: u8,
+    /// The worker of this pool that offers it, if one does.
+    pub from: Option<WorkerId>,
+    /// Whether it is a task or a call that comes to this pool from outside.
+    pub is_new: bool,
+}
+
+/// What a worker found when it looked for an item.
+pub enum Found {
+    Item(Item),
+    /// The queue's discipline dropped this task. The worker should look again.
+    Dropped(JobId),
+    /// Nothing, so it has gone to sleep or exited.
+    Nothing,
+}
+
+impl Executor {
+    /// `levels` is the number of priorities.
+    pub fn new(
+        id: PoolId,
+        policy: Box<dyn Policy>,
+        discipline: Option<Box<dyn Discipline>>,
+        levels: usize,
+        random: Xoshiro256PlusPlus,
+    ) -> Self {
+        let rules = policy.rules();
+        let levels = if rules.queue_order == QueueOrder::Priority { levels } else { 1 };
+        Self {
+            policy,
+            rules,
+            view: Pool::new(rules.max_threads, random),
+            threads: Threads::new(id, rules.idle_timeout),
+            queues: Queues::new(levels),
+            new_tasks: discipline.map(|discipline| NewTasks::new(discipline, levels)),
+            running: 0,
+        }
+    }
+
+    pub fn view(&self) -> &Pool {
+        &self.view
+    }
+
+    pub fn levels(&self) -> Levels {
+        let Pool { threads, pending, cpu_time, .. } = self.view;
+        let goal = self.threads.ledger.goal();
+        Levels { threads, running: self.running, pending: pending as u32, goal, cpu_time }
+    }
+
+    pub fn workers(&self) -> &[Worker] {
+        &self.threads.workers
+    }
+
+    pub fn worker(&mut self, id: WorkerId) -> &mut Worker {
+        &mut self.threads.workers[id.index()]
+    }
+
+    pub fn host_calls(&mut self) -> &mut Vec<HostCall> {
+        &mut self.threads.host_calls
+    }
+
+    pub fn into_ledger(self) -> Ledger {
+        self.threads.ledger
+    }
+
+    pub fn set_clocks(&mut self, now: Time, cpu_time: Time) {
+        (self.view.now, self.view.cpu_time) = (now, cpu_time);
+    }
+
+    pub fn start(&mut self, warm_threads: u32) {
+        self.view.prestart(warm_threads);
+        self.ask(|policy, pool| policy.on_start(pool));
+    }
+
+    pub fn admit(&mut self) -> Admission {
+        self.ask(|policy, pool| policy.admit(pool))
+    }
+
+    #[inline(always)]
+    pub fn enqueue(&mut self, item: Item, route: Route) {
+        let level = if self.rules.queue_order == QueueOrder::Priority { route.level } else { 0 };
+        match (route.from, &mut self.new_tasks) {
+            (Some(worker), _)
+                if self.rules.queue_order == QueueOrder::WorkStealing
+                    && self.threads.workers[worker.index()].in_pool =>
+            {
+                self.queues.push_local(Entry::Item(item), worker.index());
+            }
+            (_, Some(new_tasks)) if route.is_new => {
+                new_tasks.push(self.view.now, item.job(), level);
+                self.queues.push_global(Entry::NewTask { level }, level);
+            }
+            _ => self.queues.push_global(Entry::Item(item), level),
+        }
+        self.tell_queued();
+    }
+
+    /// Gives `item` straight to a thread, as `admission` says. Returns that thread, if there is one.
+    pub fn hand_over(&mut self, item: Item, admission: Admission) -> Option<WorkerId> {
+        let worker = match admission {
+            Admission::NewThread(reason) if self.view.threads < self.rules.max_threads => {
+                self.view.threads += 1;
+                self.threads.spawn(self.view.now, reason)
+            }
+            Admission::IdleThread => {
+                self.view.idle = self.view.idle.checked_sub(1)?;
+                self.threads.wake(self.rules.wake_order)?
+            }
+            Admission::CallerRuns => self.threads.borrow_caller(),
+            _ => return None,
+        };
+        let in_pool = admission != Admission::CallerRuns;
+        *self.worker(worker) = Worker { doing: Doing::Given(item), in_pool, ..Worker::FRESH };
+        Some(worker)
+    }
+
+    /// Takes the oldest item out of the global queue, never to be run.
+    pub fn evict_oldest(&mut self) -> Option<Item> {
+        let entry = self.queues.pop_global()?;
+        self.view.pending = self.queues.len();
+        match entry {
+            Entry::Item(item) => Some(item),
+            Entry::NewTask { level } => Some(Item::Run(self.new_tasks.as_mut()?.pop_oldest(level))),
+        }
+    }
+
+    pub fn worker_is_ready(&mut self) -> Next {
+        self.ask(|policy, pool| policy.on_worker_ready(pool))
+    }
+
+    #[inline(always)]
+    pub fn find_item(&mut self, worker: WorkerId) -> Found {
+        loop {
+            let entry = match self.rules.queue_order {
+                QueueOrder::WorkStealing => {
+                    self.queues.pop_or_steal(worker.index(), &mut self.view.random)
+                }
+                _ => self.queues.pop_global(),
+            };
+            self.view.pending = self.queues.len();
+            match entry {
+                Some(Entry::Item(item)) => return self.took(worker, item),
+                Some(Entry::NewTask { level }) => return self.pick_new_task(worker, level),
+                None => match self.ask(|policy, pool| policy.on_queue_empty(pool)) {
+                    Next::Work => {}
+                    how => {
+                        self.stop(worker, how);
+                        return Found::Nothing;
+                    }
+                },
+            }
+        }
+    }
+
+    /// `in_foreground` says whether the item counts in `running`.
+    pub fn begin_item(&mut self, id: WorkerId, in_foreground: bool) {
+        let worker = &mut self.threads.workers[id.index()];
+        (worker.item_began, worker.in_foreground) =
+            (self.view.now, worker.in_pool && in_foreground);
+        self.running += u32::from(worker.in_foreground);
+    }
+
+    /// Returns what a pool thread does next, and nothing for a caller's.
+    #[inline(always)]
+    pub fn end_item(&mut self, id: WorkerId) -> Option<Next> {
+        let worker = &mut self.threads.workers[id.index()];
+        self.running -= u32::from(std::mem::take(&mut worker.in_foreground));
+        if !worker.in_pool {
+            return None;
+        }
+        self.view.item_began = worker.item_began;
+        self.view.finished_items += 1;
+        Some(self.ask(|policy, pool| policy.on_item_finished(pool)))
+    }
+
+    pub fn stop(&mut self, worker: WorkerId, how: Next) {
+        match how {
+            Next::Work | Next::Sleep => self.view.idle += 1,
+            Next::Standby(_) | Next::Exit(_) => self.view.threads -= 1,
+        }
+        self.threads.stop(self.view.now, worker, how);
+        for _ in 0..self.queues.give_up_local(worker.index(), false) {
+            self.tell_queued();
+        }
+        self.ask(|policy, pool| policy.on_worker_stopped(pool));
+    }
+
+    /// Ends a caller's thread. Returns who was waiting for that.
+    pub fn dismiss_caller(&mut self, caller: WorkerId) -> Option<Producer> {
+        let producer = self.worker(caller).holds_up;
+        self.threads.dismiss(caller);
+        producer
+    }
+
+    pub fn may_block(&self, worker: WorkerId) -> bool {
+        !self.workers()[worker.index()].in_pool || self.policy.may_block(&self.view)
+    }
+
+    pub fn block_openly(&mut self, worker: WorkerId, job: JobId) {
+        self.worker(worker).doing = Doing::BlockedOpenly(job);
+        self.view.blocked += 1;
+        if self.rules.hands_over_when_blocked && self.queues.give_up_local(worker.index(), true) > 0
+        {
+            self.tell_queued();
+        }
+        self.ask(|policy, pool| policy.on_blocked(pool));
+    }
+
+    pub fn unblock(&mut self) {
+        self.view.blocked -= 1;
+        self.ask(|policy, pool| policy.on_unblocked(pool));
+    }
+
+    pub fn on_idle_timeout(&mut self) {
+        let now = self.view.now;
+        while self.threads.idle.next_deadline() <= now {
+            if !self.ask(|policy, pool| policy.on_idle_timeout(pool)) {
+                self.threads.idle.keep_next();
+            } else if let Some(worker) = self.threads.idle.remove_next() {
+                (self.view.threads, self.view.idle) = (self.view.threads - 1, self.view.idle - 1);
+                self.threads.stop(now, worker, Next::Exit(Reason::Idle));
+            }
+        }
+        self.threads.after_idle_timeout(now);
+    }
+
+    /// The event may be that of a request which a later one has replaced.
+    pub fn on_policy_timer(&mut self) {
+        if self.view.timer <= self.view.now {
+            self.view.timer = Time::NEVER;
+            self.ask(|policy, pool| policy.on_timer(pool));
+        }
+    }
+
+    /// Drops every thread and item at once.
+    pub fn halt(&mut self) {
+        self.threads.halt(self.view.now, self.view.threads);
+        (self.queues, self.new_tasks) = Default::default();
+        (self.view.threads, self.view.idle, self.view.blocked, self.view.pending) = (0, 0, 0, 0);
+        self.running = 0;
+    }
+
+    /// Panics unless the counts that the policy sees are those of the threads and queues.
+    pub fn check_invariants(&self) {
+        let count =
+            |is: fn(&Worker) -> bool| self.workers().iter().filter(|w| is(w)).count() as u32;
+        let Pool { threads, idle, blocked, pending, .. } = self.view;
+        assert!(threads <= self.rules.max_threads, "a pool has passed its maximum");
+        assert_eq!(threads, self.threads.ledger.threads(), "threads");
+        assert_eq!(idle as usize, self.threads.idle.len(), "idle threads");
+        assert_eq!(
+            blocked,
+            count(|w| matches!(w.doing, Doing::BlockedOpenly(_))),
+            "blocked threads"
+        );
+        assert_eq!(self.running, count(|worker| worker.in_foreground), "running threads");
+        assert!(self.running.max(blocked) + idle <= threads, "a thread counts twice");
+        assert_eq!(pending, self.queues.count_entries(), "pending items");
+    }
+
+    fn tell_queued(&mut self) {
+        self.view.pending = self.queues.len();
+        self.ask(|policy, pool| policy.on_queued(pool));
+    }
+
+    #[inline(always)]
+    fn took(&mut self, worker: WorkerId, item: Item) -> Found {
+        self.policy.on_item_taken(&mut self.view);
+        if !self.view.orders.is_empty() {
+            self.obey(Some(worker));
+        }
+        Found::Item(item)
+    }
+
+    #[cold]
+    fn pick_new_task(&mut self, worker: WorkerId, level: u8) -> Found {
+        let new_tasks = self.new_tasks.as_mut().expect("only a discipline leaves stand-ins");
+        match new_tasks.pick(self.view.now, level) {
+            Ok(job) => self.took(worker, Item::Run(job)),
+            Err(job) => {
+                self.ask(|policy, pool| policy.on_dropped(pool));
+                Found::Dropped(job)
+            }
+        }
+    }
+
+    /// Calls one of the policy's hooks, and carries out the orders that it gives.
+    #[inline(always)]
+    fn ask<T>(&mut self, hook: impl FnOnce(&mut dyn Policy, &mut Pool) -> T) -> T {
+        let answer = hook(self.policy.as_mut(), &mut self.view);
+        if !self.view.orders.is_empty() {
+            self.obey(None);
+        }
+        answer
+    }
+
+    /// The view's counts have the orders in them already. `taker` has just taken an item.
+    #[inline(never)]
+    fn obey(&mut self, taker: Option<WorkerId>) {
+        if let [Order::Wake] = self.view.orders[..] {
+            self.view.orders.clear();
+            self.threads.wake(self.rules.wake_order);
+        } else {
+            self.obey_any(taker);
+        }
+    }
+
+    #[inline(never)]
+    fn obey_any(&mut self, taker: Option<WorkerId>) {
+        let (now, threads) = (self.view.now, &mut self.threads);
+        let mut sets_aside = None;
+        for order in self.view.orders.drain(..) {
+            match order {
+                Order::Wake => _ = threads.wake(self.rules.wake_order),
+                Order::Spawn(reason) => _ = threads.spawn(now, reason),
+                Order::Prestart => threads.prestart(now),
+                Order::Retire(reason) => {
+                    let worker = threads.idle.pop(WakeOrder::Oldest).expect("the view counted one");
+                    threads.stop(now, worker, Next::Exit(reason));
+                }
+                Order::SetTimer(at) => threads.host_calls.push(HostCall::PolicyTimer(at)),
+                Order::NoteGoal(goal, reason) => threads.ledger.change_goal(now, goal, reason),
+                Order::NoteClimb => {
+                    self.view.climb.into_iter().for_each(|step| threads.ledger.note_climb(step))
+                }
+                Order::SetItemAside => sets_aside = taker,
+            }
+        }
+        if let Some(worker) = sets_aside
+            && self.queues.set_aside(worker.index(), &mut self.view.random)
+        {
+            self.tell_queued();
+        }
+    }
+}

@@ -1,0 +1,215 @@
+//! Several pools on the same work: paired differences from a baseline, and a ranking.
+
+use std::cmp::Ordering;
+
+use rayon::prelude::*;
+use statrs::statistics::Statistics;
+
+use super::{Progress, Trials};
+use crate::diagnostic::Result;
+use crate::metrics::{Measure, Metric};
+use crate::{Estimate, Model, Run, Summary, engine};
+
+/// A difference below this share of the baseline is not worth a verdict, however certain.
+const SMALLEST_DIFFERENCE: f64 = 0.01;
+/// Completing fewer tasks than a rival by this many percentage points counts as dropping work.
+const SMALLEST_LOSS: f64 = 0.1;
+
+/// A policy or a variant, under the name that reports give it.
+pub struct Contender {
+    pub name: String,
+    pub model: Model,
+}
+
+/// One scenario's contenders. The first entry is the baseline.
+#[non_exhaustive]
+pub struct Comparison {
+    /// The contenders that ran.
+    pub entries: Vec<Entry>,
+    /// Contenders whose runs failed, and why.
+    pub failures: Vec<(String, crate::Diagnostic)>,
+}
+
+/// A contender that has run.
+pub struct Entry {
+    /// As the reports give it.
+    pub name: String,
+    pub(crate) model: Model,
+    pub(crate) trials: Trials,
+    /// The first seed's run in full.
+    pub example: Run,
+}
+
+/// A metric less the same of another entry, seed by seed.
+#[derive(Clone, Copy)]
+pub struct Difference {
+    pub estimate: Estimate,
+    /// The interval excludes zero, and the difference is large enough to matter.
+    pub is_clear: bool,
+}
+
+/// How an entry stands to another. The first of these that differs clearly decides.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Verdict {
+    Deadlocks(Ordering),
+    DropsWork(Ordering),
+    Latency(Ordering),
+    NoClearDifference,
+}
+
+impl Comparison {
+    /// Fails only if the baseline does.
+    pub(crate) fn run(
+        contenders: Vec<Contender>,
+        runs: u32,
+        progress: Progress<'_>,
+    ) -> Result<Self> {
+        let enter = |Contender { name, model }| {
+            let measure = || -> Result<_> {
+                let example = engine::run(&model, model.seed())?;
+                progress();
+                let mut trials = Trials::simulate(&model, 1..runs, progress)?;
+                trials.0.insert(0, example.summary.clone());
+                Ok((trials, example))
+            };
+            match measure() {
+                Ok((trials, example)) => Ok(Entry { name, model, trials, example }),
+                Err(error) => Err((name, error)),
+            }
+        };
+        let mut comparison = Self { entries: Vec::new(), failures: Vec::new() };
+        for result in contenders.into_par_iter().map(enter).collect::<Vec<_>>() {
+            match result {
+                Ok(entry) => comparison.entries.push(entry),
+                Err((_, error)) if comparison.entries.is_empty() => return Err(error),
+                Err(failure) => comparison.failures.push(failure),
+            }
+        }
+        Ok(comparison)
+    }
+
+    /// Each contender's rank and name, from the best down. Those with no clear difference tie.
+    pub fn ranking(&self) -> Vec<(usize, &str)> {
+        self.ranked().into_iter().map(|(rank, entry)| (rank, entry.name.as_str())).collect()
+    }
+
+    pub(crate) fn ranked(&self) -> Vec<(usize, &Entry)> {
+        let mut ranked: Vec<_> =
+            self.entries.iter().map(|entry| (self.rank(entry), entry)).collect();
+        ranked.sort_by_key(|(rank, _)| *rank);
+        ranked
+    }
+
+    pub(crate) fn baseline(&self) -> &Entry {
+        &self.entries[0]
+    }
+
+    /// One more than the number of entries that are clearly better.
+    pub(crate) fn rank(&self, entry: &Entry) -> usize {
+        1 + self.entries.iter().filter(|rival| rival.verdict(entry).is_better()).count()
+    }
+}
+
+impl Entry {
+    /// The totals of each seed.
+    pub fn runs(&self) -> &[Summary] {
+        &self.trials.0
+    }
+
+    /// `None` if a run has an infinite value.
+    pub(crate) fn difference(
+        &self,
+        other: &Self,
+        measure: impl Into<Measure>,
+    ) -> Option<Difference> {
+        let measure = measure.into();
+        let pairs = self.trials.0.iter().zip(&other.trials.0);
+        let differences: Vec<f64> =
+            pairs.filter_map(|(own, other)| Some(measure.of(own)? - measure.of(other)?)).collect();
+        let finite = differences.iter().all(|difference| difference.is_finite());
+        let estimate = finite.then(|| Estimate::of(differences))??;
+        let mean = |entry: &Self| entry.trials.mean(measure.clone());
+        let smallest = match measure.metric == Metric::INCOMPLETE {
+            true => SMALLEST_LOSS,
+            false => SMALLEST_DIFFERENCE * mean(other)?.min(mean(self)?),
+        };
+        let certain = estimate.low.zip(estimate.high).is_some_and(|(low, high)| low * high > 0.0);
+        Some(Difference { estimate, is_clear: certain && estimate.mean.abs() >= smallest })
+    }
+
+    /// The ratio of the means, if both are finite and above zero.
+    pub(crate) fn ratio(&self, other: &Self, measure: impl Into<Measure>) -> Option<f64> {
+        let measure = measure.into();
+        Some(self.trials.mean(measure.clone())? / other.trials.mean(measure)?)
+            .filter(|r| r.is_normal())
+    }
+
+    pub(crate) fn verdict(&self, other: &Self) -> Verdict {
+        let order = |metric: Metric| {
+            let difference = self.difference(other, metric)?;
+            difference.is_clear.then(|| difference.estimate.mean.total_cmp(&0.0))
+        };
+        let deadlocks = |entry: &Self| entry.trials.deadlocked_runs() > 0;
+        if deadlocks(self) != deadlocks(other) {
+            return Verdict::Deadlocks(deadlocks(self).cmp(&deadlocks(other)));
+        }
+        match (order(Metric::INCOMPLETE), order(Metric::ALL_P99)) {
+            // Where both agree, latency says more.
+            (Some(loss), latency) if latency != Some(loss) => Verdict::DropsWork(loss),
+            (_, latency) => latency.map_or(Verdict::NoClearDifference, Verdict::Latency),
+        }
+    }
+}
+
+impl Verdict {
+    /// Less is better.
+    pub fn order(self) -> Ordering {
+        match self {
+            Self::Deadlocks(order) | Self::DropsWork(order) | Self::Latency(order) => order,
+            Self::NoClearDifference => Ordering::Equal,
+        }
+    }
+
+    pub fn is_better(self) -> bool {
+        self.order().is_lt()
+    }
+}
+
+/// One contender against the baseline, in each scenario that has it.
+pub struct Overall<'a> {
+    pub name: &'a str,
+    pairs: Vec<(&'a Entry, &'a Entry)>,
+}
+
+impl<'a> Overall<'a> {
+    /// For each contender that is in more than one scenario.
+    pub fn of(comparisons: &'a [Comparison]) -> Vec<Self> {
+        let mut all: Vec<Self> = Vec::new();
+        for comparison in comparisons {
+            for entry in &comparison.entries[1..] {
+                let pair = (entry, comparison.baseline());
+                match all.iter_mut().find(|overall| overall.name == entry.name) {
+                    Some(overall) => overall.pairs.push(pair),
+                    None => all.push(Self { name: &entry.name, pairs: vec![pair] }),
+                }
+            }
+        }
+        all.retain(|overall| overall.scenarios() > 1);
+        all
+    }
+
+    pub fn scenarios(&self) -> usize {
+        self.pairs.len()
+    }
+
+    pub fn count(&self, order: Ordering) -> usize {
+        self.pairs.iter().filter(|(own, baseline)| own.verdict(baseline).order() == order).count()
+    }
+
+    /// The geometric mean of the ratios to the baseline. `None` unless every scenario has one:
+    /// leaving out those in which a pool lost its tasks would flatter it.
+    pub fn ratio(&self, metric: Metric) -> Option<f64> {
+        let ratios = self.pairs.iter().map(|(own, baseline)| own.ratio(baseline, metric));
+        Some(ratios.collect::<Option<Vec<f64>>>()?.geometric_mean())
+    }
+}

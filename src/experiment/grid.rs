@@ -1,0 +1,123 @@
+//! The points of a sweep, and the result of each.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Axis, Spread, Trials};
+use crate::diagnostic::Result;
+use crate::metrics::{Measure, Metric};
+use crate::{Diagnostic, limits};
+
+/// All that a sweep's files need besides its results. Equal grids give equal results.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Grid {
+    pub sim_version: String,
+    pub name: String,
+    /// A hash of the scenario and of the logs that it replays.
+    pub(super) fingerprint: u64,
+    pub runs: u32,
+    /// The policies, then each varied key. The last axis changes fastest.
+    pub axes: Vec<Axis>,
+    /// The measures that each row has, by name.
+    #[serde(default = "Grid::format_1_columns")]
+    pub columns: Vec<String>,
+}
+
+/// The result of one point.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Row {
+    pub point: usize,
+    /// Or why the point failed.
+    pub cells: Result<Cells, String>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Cells {
+    pub deadlocked_runs: usize,
+    /// Whether most runs ended on a backlog, so that the times are mere lower bounds.
+    pub cut_short: bool,
+    /// One for each of [`Grid::columns`].
+    pub spreads: Vec<Option<Spread>>,
+}
+
+impl Grid {
+    /// The first release did not name its columns. They were the metrics that it had.
+    pub fn format_1_columns() -> Vec<String> {
+        let last = Metric::ALL.iter().position(|metric| *metric == Metric::INCOMPLETE);
+        Metric::ALL[..=last.unwrap_or(0)].iter().map(|metric| metric.name.to_owned()).collect()
+    }
+
+    pub fn column(&self, name: &str) -> Option<usize> {
+        self.columns.iter().position(|column| column == name)
+    }
+
+    pub fn points(&self) -> usize {
+        self.axes.iter().fold(1, |points, axis| points.saturating_mul(axis.values.len()))
+    }
+
+    /// How far apart the points are that differ only in the next value of `axis`.
+    pub fn stride(&self, axis: usize) -> usize {
+        self.axes[axis + 1..].iter().map(|axis| axis.values.len()).product()
+    }
+
+    /// Which of the values of `axis` a point has.
+    pub fn place(&self, point: usize, axis: usize) -> usize {
+        point / self.stride(axis) % self.axes[axis].values.len()
+    }
+
+    pub fn value(&self, point: usize, axis: usize) -> &str {
+        &self.axes[axis].values[self.place(point, axis)]
+    }
+
+    /// A point's values on `axes`: `policy=java, pool.min_threads=8`.
+    pub fn describe(&self, point: usize, axes: impl Iterator<Item = usize>) -> String {
+        let setting = |axis: usize| format!("{}={}", self.axes[axis].key, self.value(point, axis));
+        axes.map(setting).collect::<Vec<_>>().join(", ")
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        for (index, axis) in self.axes.iter().enumerate().skip(1) {
+            if self.axes[1..index].iter().any(|earlier| earlier.key == axis.key) {
+                let cause = format!("--vary names {} twice", axis.key);
+                return Err(Diagnostic::input(cause, "put all its values in one list"));
+            }
+        }
+        let points = self.points();
+        if points > limits::SWEEP_POINTS
+            || points as u64 * u64::from(self.runs) > limits::SWEEP_RUNS
+        {
+            return Err(Diagnostic::input(
+                format!(
+                    "the grid has {points} points of {} runs, past the limit of {} points and {} runs in all",
+                    self.runs,
+                    limits::SWEEP_POINTS,
+                    limits::SWEEP_RUNS
+                ),
+                "take larger steps, vary fewer keys, or lower --runs",
+            ));
+        }
+        Ok(())
+    }
+}
+
+impl Row {
+    pub fn cut_short(&self) -> bool {
+        self.cells.as_ref().is_ok_and(|cells| cells.cut_short)
+    }
+
+    pub fn spread(&self, column: usize) -> Option<Spread> {
+        *self.cells.as_ref().ok()?.spreads.get(column)?
+    }
+}
+
+impl Cells {
+    pub fn of(trials: &Trials, columns: &[Measure]) -> Self {
+        Self {
+            deadlocked_runs: trials.deadlocked_runs(),
+            cut_short: trials.cut_short(),
+            spreads: columns
+                .iter()
+                .map(|column| Spread::of(trials.values(column.clone())))
+                .collect(),
+        }
+    }
+}

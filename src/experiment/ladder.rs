@@ -1,0 +1,85 @@
+//! The values among which `tune` searches, from the cheapest up.
+
+use super::Axis;
+use crate::diagnostic::Result;
+use crate::scenario::PoolId;
+use crate::{Diagnostic, Model};
+
+/// Each rung of the ladder is this many times the last.
+const RUNG: f64 = 1.3;
+/// The ladder's top, which is also the most that .NET allows.
+const MOST_THREADS: u32 = 32767;
+
+pub struct Ladder {
+    pub axis: Axis,
+    /// It counts threads from 1, so a value that no run reaches is as good as any above it.
+    pub is_thread_count: bool,
+    /// The pool whose key it is, or else the main pool.
+    pub pool: PoolId,
+    /// A key that is raised along with it, once it passes this value.
+    follower: Option<(String, u32)>,
+}
+
+impl Ladder {
+    /// The values that the user gives, as for `--vary`.
+    pub fn given(vary: &str, model: &Model) -> Result<Self> {
+        let axis = Axis::parse(vary)?;
+        let owner =
+            model.scenario.pool_ids().find(|pool| key_within(&axis.key, model, *pool).is_some());
+        let pool = owner.unwrap_or(PoolId::MAIN);
+        let knob = model.pool(pool).config.knob();
+        let knob = knob.filter(|knob| key_within(&axis.key, model, pool) == Some(knob.key));
+        let follower = knob.and_then(|knob| knob.follower).map(|key| whole(key, model, pool));
+        Ok(Self { axis, is_thread_count: false, pool, follower })
+    }
+
+    /// The thread count that the main pool offers for tuning.
+    pub fn usual(model: &Model) -> Result<Self> {
+        let pool = PoolId::MAIN;
+        let knob = model.pool(pool).config.knob().ok_or_else(|| {
+            let cause =
+                format!("the policy `{}` has no thread count to tune", model.pool(pool).policy);
+            Diagnostic::input(cause, "name a key and its values with --vary KEY=1..100")
+        })?;
+        let values = (1..=knob.most.min(MOST_THREADS)).map(|threads| threads.to_string()).collect();
+        Ok(Self {
+            axis: Axis { key: whole((knob.key, knob.value), model, pool).0, values },
+            is_thread_count: true,
+            pool,
+            follower: knob.follower.map(|key| whole(key, model, pool)),
+        })
+    }
+
+    /// The keys and values to set for the value at `place`.
+    pub fn settings(&self, place: usize) -> Vec<(&str, &str)> {
+        let value = self.axis.values[place].as_str();
+        let is_passed = |(_, from): &&(String, u32)| value.parse().is_ok_and(|n: u32| n > *from);
+        let follower =
+            self.follower.as_ref().filter(is_passed).map(|(key, _)| (key.as_str(), value));
+        std::iter::once((self.axis.key.as_str(), value)).chain(follower).collect()
+    }
+
+    /// Where to put the setting that `model` has, and the line for that place.
+    pub fn lines_to_paste(&self, model: &Model) -> Vec<(&'static str, String)> {
+        let key = key_within(&self.axis.key, model, self.pool);
+        key.map(|key| model.pool(self.pool).config.lines_to_paste(key)).unwrap_or_default()
+    }
+
+    /// The places of the rungs. A short list is tried in full.
+    pub fn rungs(&self) -> impl Iterator<Item = usize> + use<> {
+        let last = self.axis.values.len() - 1;
+        let factor = if last < 64 { 1.0 } else { RUNG };
+        let next = move |place: usize| ((place as f64 * factor) as usize + 1).min(last);
+        std::iter::successors(Some(0), move |&place| (place < last).then(|| next(place)))
+    }
+}
+
+/// The rest of `key`, if it begins with the table of `pool`.
+fn key_within<'a>(key: &'a str, model: &Model, pool: PoolId) -> Option<&'a str> {
+    key.strip_prefix(&model.scenario.table_of(pool))?.strip_prefix('.')
+}
+
+/// A key of `pool` as `--set` names it.
+fn whole((key, value): (&str, u32), model: &Model, pool: PoolId) -> (String, u32) {
+    (format!("{}.{key}", model.scenario.table_of(pool)), value)
+}

@@ -1,0 +1,189 @@
+//! A scenario that has been checked and is ready to run.
+
+use std::sync::Arc;
+
+use crate::diagnostic::Result;
+use crate::policy::{Policies, PoolConfig, QueueOrder, Rules, Settings, Setup};
+use crate::scenario::{PoolId, Scenario, pools};
+use crate::workload::Program;
+use crate::{Diagnostic, Document, Error, limiter, queue};
+
+/// A checked scenario with its policies, ready to run any number of times on any number of threads.
+#[derive(Clone)]
+pub struct Model {
+    pub(crate) scenario: Scenario,
+    pub(crate) programs: Vec<Program>,
+    pub(crate) pools: Vec<PoolModel>,
+    /// For each workload.
+    pub(crate) bulkheads: Vec<Option<limiter::Config>>,
+    /// The scenario with every default filled in.
+    pub(crate) in_full: serde_json::Value,
+    warnings: Vec<String>,
+    notes: Vec<String>,
+}
+
+/// How one pool behaves. Its three parts combine freely.
+#[derive(Clone)]
+pub struct PoolModel {
+    pub policy: String,
+    pub config: Arc<dyn PoolConfig>,
+    pub rules: Rules,
+    pub queue: queue::Config,
+    pub limiter: Option<limiter::Config>,
+}
+
+impl Model {
+    /// Checks `document`, whose `pool.policy` must be one of `policies`, and reads its logs.
+    pub fn new(document: &Document, policies: &Policies) -> Result<Self, Error> {
+        Ok(Self::resolve(document, policies)?)
+    }
+
+    /// Checks every key of `document`, without opening any file.
+    pub fn validate(document: &Document, policies: &Policies) -> Result<(), Diagnostic> {
+        Self::without_logs(document, policies).map(drop)
+    }
+
+    /// The scenario's name.
+    pub fn name(&self) -> &str {
+        &self.scenario.name
+    }
+
+    /// The scenario's seed.
+    pub fn seed(&self) -> u64 {
+        self.scenario.seed
+    }
+
+    /// Settings that are legal, but unlikely to do what their author hopes.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// What was assumed in reading each log that the scenario replays.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    pub(crate) fn resolve(written: &Document, policies: &Policies) -> Result<Self> {
+        let mut document = written.clone();
+        let mut scenario = Scenario::read(&mut document)?;
+        if !scenario.is_resolved() {
+            // A typo should not have to wait for a long log.
+            Self::validate(written, policies)?;
+            scenario.resolve(&mut document)?;
+        }
+        Self::assemble(scenario, &mut document, policies)
+    }
+
+    /// The model as if every log were empty.
+    pub(crate) fn without_logs(written: &Document, policies: &Policies) -> Result<Self> {
+        let mut document = written.clone();
+        Self::assemble(Scenario::read(&mut document)?, &mut document, policies)
+    }
+
+    pub(crate) fn pool(&self, pool: PoolId) -> &PoolModel {
+        &self.pools[pool.index()]
+    }
+
+    pub(crate) fn main_pool(&self) -> &PoolModel {
+        self.pool(PoolId::MAIN)
+    }
+
+    fn assemble(scenario: Scenario, document: &mut Document, policies: &Policies) -> Result<Self> {
+        let (mut warnings, mut notes) = (Vec::new(), Vec::new());
+        for replay in scenario.workloads.iter().filter_map(|workload| workload.arrivals.replay()) {
+            warnings.extend_from_slice(&replay.remarks.warnings);
+            notes.extend_from_slice(&replay.remarks.notes);
+        }
+        let mut top = document.settings()?;
+        let mut setup = Setup { scenario: &scenario, pool: PoolId::MAIN, warnings: &mut warnings };
+        let pools = read_pools(&mut top, policies, &mut setup)?;
+        let mut bulkheads = Vec::new();
+        for (field, workload) in top.list("workload")?.into_iter().zip(&scenario.workloads) {
+            setup.pool = workload.pool;
+            bulkheads.push(read_limiter(&mut field.table()?, policies, &mut setup)?);
+        }
+        warnings.extend(unheeded(&scenario, &pools));
+        let programs = scenario.workloads.iter().map(Program::new).collect();
+        let in_full = document.to_json();
+        Ok(Self { scenario, programs, pools, bulkheads, in_full, warnings, notes })
+    }
+}
+
+fn read_pools(
+    top: &mut Settings<'_>,
+    policies: &Policies,
+    setup: &mut Setup<'_>,
+) -> Result<Vec<PoolModel>> {
+    let main = policies.pools.read(&mut top.table("pool")?, setup)?;
+    let mut all = vec![PoolModel::read(main, top, policies, setup)?];
+    if let Some(mut further) = top.optional_table("pools")? {
+        for ((_, field), id) in further.entries().zip(1..) {
+            setup.pool = PoolId(id);
+            let mut table = field.table()?;
+            table.declare(pools::SURROUNDINGS);
+            let policy = policies.pools.read(&mut table, setup)?;
+            all.push(PoolModel::read(policy, &mut table, policies, setup)?);
+        }
+    }
+    Ok(all)
+}
+
+impl PoolModel {
+    /// The policy with its version, if it has one: `dotnet 10`.
+    pub fn title(&self) -> String {
+        let version = self.config.describe().version.map(|version| format!(" {version}"));
+        format!("{}{}", self.policy, version.unwrap_or_default())
+    }
+
+    /// `around` is the table that holds its `queue` and its `limiter`.
+    fn read(
+        (policy, config): (String, Arc<dyn PoolConfig>),
+        around: &mut Settings<'_>,
+        policies: &Policies,
+        setup: &mut Setup<'_>,
+    ) -> Result<Self> {
+        let queue = match around.optional_table("queue")? {
+            Some(mut table) => policies.queues.read(&mut table, setup)?.1,
+            None => None,
+        };
+        let limiter = read_limiter(around, policies, setup)?;
+        Ok(Self { policy, rules: config.build().rules(), config, queue, limiter })
+    }
+}
+
+fn read_limiter(
+    around: &mut Settings<'_>,
+    policies: &Policies,
+    setup: &mut Setup<'_>,
+) -> Result<Option<limiter::Config>> {
+    let Some(mut table) = around.optional_table("limiter")? else { return Ok(None) };
+    let (_, factory) = policies.limiters.read(&mut table, setup)?;
+    Ok(Some(limiter::Config { factory, queue: table.read("queue")? }))
+}
+
+/// Warnings about what the scenario says in vain.
+fn unheeded(scenario: &Scenario, pools: &[PoolModel]) -> Vec<String> {
+    let mut warnings = Vec::new();
+    let first_priority = scenario.workloads[0].priority;
+    if scenario.workloads.iter().any(|workload| workload.priority != first_priority)
+        && pools.iter().all(|pool| pool.rules.queue_order != QueueOrder::Priority)
+    {
+        warnings.push(
+            "`priority` has no effect: this pool has no priority queue. `fixed` has one, and so \
+             has `java` with queue_order = \"priority\"."
+                .to_owned(),
+        );
+    }
+    for pool in scenario.pool_ids().filter(|pool| !scenario.uses(*pool)) {
+        warnings.push(match pool {
+            PoolId::MAIN => "no task reaches the main pool, which the top-level thread figures and \
+                             timeline.csv describe."
+                .to_owned(),
+            further => format!(
+                "no task reaches {}. Name it in a workload's `pool`, in a `call` or in a fork's `on`.",
+                scenario.table_of(further)
+            ),
+        });
+    }
+    warnings
+}

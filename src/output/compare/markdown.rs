@@ -1,0 +1,65 @@
+//! `report.md`.
+
+use std::io::{Result, Write};
+
+use crate::report::compare::{METHOD, Report, Table};
+use crate::report::format::plain;
+
+pub fn write(file: &mut dyn Write, report: &Report<'_>) -> Result<()> {
+    writeln!(file, "# {}\n", escape(&report.title))?;
+    if let Some(overall) = &report.overall {
+        list(file, &report.verdict)?;
+        writeln!(file, "Geometric means of the ratios to the baseline:\n")?;
+        table(file, overall)?;
+    }
+    for section in &report.sections {
+        writeln!(file, "## {}\n", escape(section.name))?;
+        if !section.description.is_empty() {
+            writeln!(file, "{}\n", escape(section.description))?;
+        }
+        list(file, &section.verdict)?;
+        table(file, &section.results)?;
+        writeln!(file, "Paired differences from “{}”:\n", escape(section.pools[0].name))?;
+        table(file, &section.differences)?;
+        writeln!(file, "<details><summary>Settings, and why each pool grew</summary>\n")?;
+        for pool in &section.pools {
+            writeln!(file, "“{}”:\n\n    {}\n", escape(pool.name), plain(&pool.settings))?;
+            list(file, &pool.growth)?;
+        }
+        writeln!(file, "</details>\n")?;
+    }
+    writeln!(file, "## Chart\n\n![Latency, goodput and threads](compare.png)\n")?;
+    writeln!(file, "## Method\n\n{} each. {METHOD}\n", report.runs)?;
+    let version = env!("CARGO_PKG_VERSION");
+    writeln!(file, "To reproduce it with version {version}:\n\n    {}", plain(report.command))
+}
+
+fn list(file: &mut dyn Write, items: &[String]) -> Result<()> {
+    items.iter().try_for_each(|item| writeln!(file, "- {}", escape(item)))?;
+    writeln!(file)
+}
+
+fn table(file: &mut dyn Write, table: &Table) -> Result<()> {
+    writeln!(file, "| {} |", table.header.join(" | "))?;
+    writeln!(file, "|---|{}", "--:|".repeat(table.header.len() - 1))?;
+    for row in &table.rows {
+        writeln!(file, "| {} | {} |", escape(&row[0]), row[1..].join(" | "))?;
+    }
+    writeln!(file)
+}
+
+/// Users' text on one line, with nothing left in it that Markdown or HTML would act on.
+fn escape(text: &str) -> String {
+    let mut escaped = String::new();
+    for (place, c) in plain(text).trim().chars().enumerate() {
+        match c {
+            '&' => escaped += "&amp;",
+            '<' => escaped += "&lt;",
+            '>' => escaped += "&gt;",
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '#' | '~' | '$' => escaped.extend(['\\', c]),
+            '-' | '+' if place == 0 => escaped.extend(['\\', c]),
+            _ => escaped.push(c),
+        }
+    }
+    escaped
+}

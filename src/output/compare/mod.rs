@@ -1,0 +1,28 @@
+//! The files of a comparison.
+
+mod csv;
+mod html;
+mod markdown;
+
+use std::path::Path;
+
+use super::Output;
+use crate::diagnostic::Result;
+use crate::experiment::Comparisons;
+use crate::report::compare::Report;
+
+impl Comparisons {
+    /// Writes the reports, `compare.csv` and its chart into `folder`, as `sim compare` does.
+    pub fn write(&self, folder: impl AsRef<Path>) -> Result<()> {
+        let report = Report::new(&self.scenarios, "threadpool_sim::experiment::compare");
+        write(&mut Output::create(folder.as_ref())?, &report)
+    }
+}
+
+pub fn write(output: &mut Output, report: &Report<'_>) -> Result<()> {
+    csv::write(output, report)?;
+    output.picture("compare", &report.chart().draw()?)?;
+    output.write("report.md", |file| markdown::write(file, report))?;
+    output.write("report.html", |file| html::write(file, report))?;
+    output.commit()
+}

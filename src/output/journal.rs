@@ -1,0 +1,264 @@
+//! A sweep's results as they come, a JSON line for each point: what lets it resume, and what a
+//! shard hands to the merge.
+
+use std::collections::BTreeMap;
+use std::fs::{File, TryLockError};
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+use std::sync::Mutex;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::diagnostic::Result;
+use crate::experiment::{Cells, Grid, Progress, Row, Spread, Sweep, Swept};
+use crate::{Diagnostic, limits};
+
+/// Every `count`th point, so that slow corners of the grid are spread over the shards.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Shard {
+    /// From 1.
+    pub index: usize,
+    pub count: usize,
+}
+
+/// The first line of a journal.
+#[derive(PartialEq, Serialize, Deserialize)]
+struct Header {
+    /// How the rows are written.
+    #[serde(default = "first_format")]
+    format: u32,
+    shard: Shard,
+    grid: Grid,
+}
+
+const FORMAT: u32 = 2;
+
+fn first_format() -> u32 {
+    1
+}
+
+pub struct Journal {
+    path: PathBuf,
+    file: File,
+    shard: Shard,
+    rows: BTreeMap<usize, Row>,
+    /// The file held the points of another scenario, grid or version, which have been dropped.
+    pub was_outdated: bool,
+}
+
+impl Shard {
+    pub const WHOLE: Self = Self { index: 1, count: 1 };
+
+    pub fn name(self) -> String {
+        format!("shard-{}-of-{}", self.index, self.count)
+    }
+
+    pub fn points(self, grid: &Grid) -> impl Iterator<Item = usize> + use<> {
+        (self.index - 1..grid.points()).step_by(self.count)
+    }
+
+    fn is_valid(self) -> bool {
+        (1..=self.count).contains(&self.index) && self.count <= limits::SWEEP_POINTS
+    }
+}
+
+impl FromStr for Shard {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let parse = |(index, count): (&str, &str)| {
+            Some(Self { index: index.parse().ok()?, count: count.parse().ok()? })
+        };
+        text.split_once('/').and_then(parse).filter(|shard| shard.is_valid()).ok_or_else(|| {
+            format!("write I/N with I from 1 to N, as in 2/8, and N up to {}", limits::SWEEP_POINTS)
+        })
+    }
+}
+
+impl Journal {
+    /// Takes over the points that the same sweep left in `folder`, unless it is to start `fresh`.
+    pub fn open(folder: &Path, grid: &Grid, shard: Shard, fresh: bool) -> Result<Self> {
+        let path = folder.join(shard.name() + ".jsonl");
+        let failed = |source| Diagnostic::unwritable(&path, &source);
+        let file = File::options().read(true).append(true).create(true).open(&path);
+        let mut file = file.map_err(failed)?;
+        // Some cluster file systems have no locks, which is no reason to stop.
+        if let Err(TryLockError::WouldBlock) = file.try_lock() {
+            let cause = format!("another sweep is writing {}", path.display());
+            return Err(Diagnostic::input(
+                cause,
+                "wait for it, or choose another folder with --out",
+            ));
+        }
+        let header = Header { format: FORMAT, shard, grid: grid.clone() };
+        let found = read(&file).filter(|_| !fresh);
+        let was_outdated = found.as_ref().is_some_and(|found| found.header != header);
+        let (rows, length) = match found {
+            Some(found) if !was_outdated => (found.rows, found.length),
+            _ => (BTreeMap::new(), 0),
+        };
+        file.set_len(length).map_err(failed)?;
+        if length == 0 {
+            append(&mut file, &header).map_err(failed)?;
+        }
+        Ok(Self { path, file, shard, rows, was_outdated })
+    }
+
+    pub fn points_done(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// Simulates the missing points on all cores, and returns the shard's rows in order.
+    pub fn complete(&mut self, sweep: &Sweep<'_>, progress: Progress<'_>) -> Result<Vec<Row>> {
+        let missing: Vec<usize> =
+            self.shard.points(&sweep.grid).filter(|point| !self.rows.contains_key(point)).collect();
+        let shared = Mutex::new((&mut self.file, &mut self.rows));
+        missing.into_par_iter().try_for_each(|point| -> Result<()> {
+            let row = sweep.simulate(point)?;
+            let (file, rows) = &mut *shared.lock().expect("no thread panics while it writes");
+            append(file, &row).map_err(|source| Diagnostic::unwritable(&self.path, &source))?;
+            rows.insert(point, row);
+            progress();
+            Ok(())
+        })?;
+        Ok(std::mem::take(&mut self.rows).into_values().collect())
+    }
+
+    pub fn remove(self) -> Result<()> {
+        drop(self.file);
+        std::fs::remove_file(&self.path)
+            .map_err(|source| Diagnostic::unwritable(&self.path, &source))
+    }
+}
+
+/// The whole sweep, from the shards in `folders` and in their `shard-*` subfolders.
+pub fn merge(folders: &[PathBuf]) -> Result<Swept> {
+    let mut paths = Vec::new();
+    folders.iter().try_for_each(|folder| find_journals(folder, &mut paths))?;
+    paths.sort();
+    let mut first: Option<(&Path, Header)> = None;
+    let mut rows = BTreeMap::new();
+    for path in &paths {
+        let file = File::open(path).map_err(|error| Diagnostic::unreadable(path, &error))?;
+        // A shard that was killed before its first line counts as missing.
+        let Some(Contents { header, rows: found, .. }) = read(&file) else { continue };
+        match &first {
+            None => first = Some((path, header)),
+            Some((_, h)) if h.grid == header.grid && h.shard.count == header.shard.count => {}
+            Some((other, _)) => {
+                return Err(Diagnostic::input(
+                    format!(
+                        "{} and {} differ in their scenario, grid, number of shards or version",
+                        other.display(),
+                        path.display()
+                    ),
+                    "remove the outdated shards, or run them again with the same arguments",
+                ));
+            }
+        }
+        rows.extend(found);
+    }
+    let (_, Header { grid, shard: Shard { count, .. }, .. }) = first.ok_or_else(|| {
+        let cause = format!("there is no shard in {}", folders[0].display());
+        Diagnostic::input(cause, "name the folders that `sim sweep --shard I/N` wrote")
+    })?;
+    let missing: Vec<String> = (1..=count)
+        .filter(|&index| Shard { index, count }.points(&grid).any(|p| !rows.contains_key(&p)))
+        .map(|index| format!("{index}/{count}"))
+        .collect();
+    if let Some(example) = missing.first() {
+        return Err(Diagnostic::input(
+            format!("missing or unfinished: shard {}", missing.join(", ")),
+            format!("run the same sweep with --shard {example}, and merge again"),
+        ));
+    }
+    Ok(Swept { grid, rows: rows.into_values().collect() })
+}
+
+fn find_journals(folder: &Path, found: &mut Vec<PathBuf>) -> Result<()> {
+    let entries = folder.read_dir().and_then(Iterator::collect::<io::Result<Vec<_>>>);
+    for entry in entries.map_err(|error| Diagnostic::unreadable(folder, &error))? {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if name.starts_with("shard-") && entry.path().is_dir() {
+            find_journals(&entry.path(), found)?;
+        } else if name.starts_with("shard-") && name.ends_with(".jsonl") {
+            found.push(entry.path());
+        }
+    }
+    Ok(())
+}
+
+struct Contents {
+    header: Header,
+    rows: BTreeMap<usize, Row>,
+    /// In bytes, up to the first line that is torn or damaged.
+    length: u64,
+}
+
+fn read(file: &File) -> Option<Contents> {
+    let mut reader = BufReader::new(file);
+    let mut next_line = || {
+        let mut line = String::new();
+        reader.read_line(&mut line).ok()?;
+        line.ends_with('\n').then_some(line)
+    };
+    let line = next_line()?;
+    let header: Header = serde_json::from_str(&line).ok()?;
+    let points = Some(header.grid.points())
+        .filter(|points| (1..=limits::SWEEP_POINTS).contains(points) && header.shard.is_valid())?;
+    let mut contents = Contents { header, rows: BTreeMap::new(), length: line.len() as u64 };
+    while let Some(line) = next_line()
+        && let Some(row) = parse_row(&line, &contents.header)
+        && row.point < points
+    {
+        contents.length += line.len() as u64;
+        contents.rows.insert(row.point, row);
+    }
+    Some(contents)
+}
+
+fn parse_row(line: &str, header: &Header) -> Option<Row> {
+    let row: Row = match header.format {
+        1 => parse_format_1_row(line)?,
+        FORMAT => serde_json::from_str(line).ok()?,
+        _ => return None,
+    };
+    let is_whole = |cells: &Cells| cells.spreads.len() == header.grid.columns.len();
+    row.cells.as_ref().ok().is_none_or(is_whole).then_some(row)
+}
+
+/// There the cells were text, joined by commas as in `sweep.csv`.
+fn parse_format_1_row(line: &str) -> Option<Row> {
+    #[derive(Deserialize)]
+    struct TextRow {
+        point: usize,
+        cells: Result<String, String>,
+    }
+    let TextRow { point, cells } = serde_json::from_str(line).ok()?;
+    let text = match cells {
+        Ok(text) => text,
+        Err(cause) => return Some(Row { point, cells: Err(cause) }),
+    };
+    let cells: Vec<&str> = text.split(',').collect();
+    let [deadlocked_runs, cut_short, ref metrics @ ..] = cells[..] else { return None };
+    let spread = |three: &[&str]| match *three {
+        ["", "", ""] => Some(None),
+        [median, low, high] => {
+            let (median, low, high) = (median.parse().ok()?, low.parse().ok()?, high.parse().ok()?);
+            Some(Some(Spread { median, low, high }))
+        }
+        _ => None,
+    };
+    let cells = Cells {
+        deadlocked_runs: deadlocked_runs.parse().ok()?,
+        cut_short: cut_short.parse().ok()?,
+        spreads: metrics.chunks(3).map(spread).collect::<Option<_>>()?,
+    };
+    Some(Row { point, cells: Ok(cells) })
+}
+
+fn append(file: &mut File, value: &impl Serialize) -> io::Result<()> {
+    file.write_all((serde_json::to_string(value)? + "\n").as_bytes())
+}

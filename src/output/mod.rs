@@ -1,0 +1,14 @@
+//! Results as files: tables, JSON, pictures and pages. What they say comes from [`crate::report`].
+
+pub mod compare;
+mod draw;
+mod folder;
+#[cfg(feature = "cli")]
+pub mod journal;
+#[cfg(feature = "cli")]
+pub mod real;
+pub mod run;
+pub mod sweep;
+pub mod tune;
+
+pub use folder::Output;

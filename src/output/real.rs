@@ -1,0 +1,32 @@
+//! The files of a real run and of its prediction.
+
+use super::{Output, run};
+use crate::diagnostic::Result;
+use crate::experiment::Replications;
+use crate::report::real::Report;
+use crate::report::run::summary_json;
+
+pub fn write(output: &mut Output, report: &Report<'_>, charts: bool) -> Result<()> {
+    let (model, predicted) = (report.model, report.predicted.only_first());
+    for (prefix, runs) in
+        [("real/", Replications::from(report.real.run.clone())), ("sim/", predicted)]
+    {
+        run::write_tables(output, prefix, model, &runs)?;
+        let mut summary = summary_json(model, &runs);
+        if prefix == "real/" {
+            summary.insert("partial".to_owned(), report.why_partial().is_some().into());
+            summary.insert("real".to_owned(), report.facts());
+        }
+        output.json(&format!("{prefix}summary.json"), &summary)?;
+        if charts {
+            run::write_charts(output, prefix, model, &runs, None)?;
+        }
+    }
+    output.csv("errors.csv", &Report::ERROR_COLUMNS, report.error_rows())?;
+    output.outdate("overlay.png");
+    output.outdate("overlay.svg");
+    if charts {
+        output.picture("overlay", &report.overlay().draw()?)?;
+    }
+    output.commit()
+}

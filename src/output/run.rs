@@ -1,0 +1,188 @@
+//! The tables and pictures of a run.
+
+use rayon::prelude::*;
+
+use super::Output;
+use crate::diagnostic::Result;
+use crate::experiment::Replications;
+use crate::metrics::{ClimbStep, Curve, Decision, Outcome, Run, Sample, TaskRecord};
+use crate::report::format::{cell, exact};
+use crate::report::observed::Observed;
+use crate::report::run::charts;
+use crate::{Model, Time};
+
+/// Files that a run writes only sometimes, so that an earlier run's must go.
+const OPTIONAL_FILES: [&str; 7] = [
+    "timeline.png",
+    "timeline.svg",
+    "hill-climbing.png",
+    "hill-climbing.svg",
+    "hill-climbing.csv",
+    "tasks.csv",
+    "pools.csv",
+];
+
+type Column = (&'static str, fn(&Sample) -> Option<f64>);
+
+const TIMELINE: [Column; 8] = [
+    ("threads", |sample| Some(sample.threads.into())),
+    ("running", |sample| Some(sample.running.into())),
+    ("pending", |sample| Some(sample.pending.into())),
+    ("completed", |sample| Some(sample.completed as f64)),
+    ("lost", |sample| Some(sample.lost as f64)),
+    ("goal", |sample| sample.goal.map(f64::from)),
+    ("cpu_percent", |sample| Some(sample.cpu_percent.into())),
+    ("latency_mean_s", |sample| sample.latency_mean_s.map(f64::from)),
+];
+
+/// Stages the CSV files of a run. `prefix` is empty, or a subfolder with its slash.
+pub fn write_tables(
+    output: &mut Output,
+    prefix: &str,
+    model: &Model,
+    runs: &Replications,
+) -> Result<()> {
+    for name in OPTIONAL_FILES {
+        output.outdate(&format!("{prefix}{name}"));
+    }
+    output.csv(&format!("{prefix}timeline.csv"), &timeline_header(runs), timeline_rows(runs))?;
+    write_pools(output, &format!("{prefix}pools.csv"), runs)?;
+    write_decisions(output, &format!("{prefix}decisions.csv"), runs.first())?;
+    write_climb(output, &format!("{prefix}hill-climbing.csv"), runs.first())?;
+    write_tasks(output, &format!("{prefix}tasks.csv"), model, runs.first())
+}
+
+/// Stages the charts of a run.
+pub fn write_charts(
+    output: &mut Output,
+    prefix: &str,
+    model: &Model,
+    runs: &Replications,
+    observed: Option<&Observed>,
+) -> Result<()> {
+    let mut timeline = charts::timeline(model, runs);
+    observed.inspect(|observed| observed.add_to(&mut timeline, runs));
+    output.picture(&format!("{prefix}timeline"), &timeline.draw()?)?;
+    match charts::hill_climbing(model, runs.first()) {
+        Some(figure) => output.picture(&format!("{prefix}hill-climbing"), &figure.draw()?),
+        None => Ok(()),
+    }
+}
+
+/// The timeline of each further pool, one after the other.
+fn write_pools(output: &mut Output, name: &str, runs: &Replications) -> Result<()> {
+    if runs.pools.is_empty() {
+        return Ok(());
+    }
+    let rows = runs.pools.iter().flat_map(|(pool, runs)| {
+        timeline_rows(runs).map(|row| std::iter::once(cell(pool)).chain(row))
+    });
+    output.csv(name, &[vec!["pool".to_owned()], timeline_header(runs)].concat(), rows)
+}
+
+/// The curves that have columns for their range over the runs.
+fn banded(runs: &Replications) -> &'static [Curve] {
+    if runs.runs().len() > 1 { &Curve::ALL } else { &[] }
+}
+
+fn timeline_header(runs: &Replications) -> Vec<String> {
+    let mut header = vec!["time_s".to_owned()];
+    header.extend(TIMELINE.map(|(name, _)| name.to_owned()));
+    header.extend(
+        banded(runs)
+            .iter()
+            .flat_map(|curve| ["low", "high"].map(|end| format!("{}_{end}", curve.name()))),
+    );
+    header
+}
+
+fn timeline_rows(runs: &Replications) -> impl Iterator<Item = Vec<String>> {
+    let rounded = |value: Option<f64>| exact(value.map(|value| (value * 1e6).round() / 1e6));
+    let record = move |&(row, time): &(usize, Time)| -> Vec<String> {
+        let medians =
+            TIMELINE.map(|(_, value)| runs.spread(row, value).map(|spread| spread.median));
+        let bands = banded(runs)
+            .iter()
+            .filter_map(move |curve| runs.spread(row, |sample| Some(curve.of(sample))));
+        let ends = bands.flat_map(|spread| [Some(spread.low), Some(spread.high)]);
+        std::iter::once(seconds(time)).chain(medians.into_iter().chain(ends).map(rounded)).collect()
+    };
+    // Each row sorts all the runs. Batches share that among the cores, and keep the memory small.
+    let mut rows = runs.times().enumerate();
+    let batches = std::iter::from_fn(move || {
+        let batch: Vec<_> = rows.by_ref().take(1024).collect();
+        (!batch.is_empty()).then(|| batch.par_iter().map(record).collect::<Vec<_>>())
+    });
+    batches.flatten()
+}
+
+fn write_decisions(output: &mut Output, name: &str, run: &Run) -> Result<()> {
+    let row = |decision: &Decision| {
+        let Decision { time, reason, change, threads, goal } = *decision;
+        [
+            seconds(time),
+            cell(reason.name()),
+            change.to_string(),
+            threads.to_string(),
+            exact(goal.map(f64::from)),
+        ]
+    };
+    output.csv(
+        name,
+        &["time_s", "reason", "change", "threads", "goal"],
+        run.decisions.iter().map(row),
+    )
+}
+
+fn write_climb(output: &mut Output, name: &str, run: &Run) -> Result<()> {
+    if run.climb.is_empty() {
+        return Ok(());
+    }
+    let header = [
+        "time_s",
+        "goal",
+        "throughput_per_s",
+        "control_setting",
+        "wave_magnitude",
+        "slope",
+        "confidence",
+    ];
+    let row = |ClimbStep { time, goal, reading: r }: &ClimbStep| {
+        [
+            time.as_secs_f64(),
+            f64::from(*goal),
+            r.throughput,
+            r.control,
+            r.wave_magnitude,
+            r.slope,
+            r.confidence,
+        ]
+        .map(|value| value.to_string())
+    };
+    output.csv(name, &header, run.climb.iter().map(row))
+}
+
+fn write_tasks(output: &mut Output, name: &str, model: &Model, run: &Run) -> Result<()> {
+    if run.tasks.is_empty() {
+        return Ok(());
+    }
+    let header =
+        ["workload", "arrived_s", "started_s", "ended_s", "latency_s", "attempts", "outcome"];
+    let row = |task: &TaskRecord| {
+        let if_ended = |time| if task.outcome == Outcome::Unfinished { Time::NEVER } else { time };
+        [
+            cell(&model.scenario.workloads[task.workload].name),
+            seconds(task.arrived),
+            seconds(task.started),
+            seconds(if_ended(task.ended)),
+            seconds(if_ended(task.ended - task.arrived)),
+            task.attempts.to_string(),
+            task.outcome.name().to_owned(),
+        ]
+    };
+    output.csv(name, &header, run.tasks.iter().map(row))
+}
+
+fn seconds(time: Time) -> String {
+    exact((time != Time::NEVER).then(|| time.as_secs_f64()))
+}

@@ -1,0 +1,70 @@
+//! The files of a sweep.
+
+use std::path::Path;
+
+use super::Output;
+use crate::diagnostic::Result;
+use crate::experiment::{Grid, Row, Spread, Swept};
+use crate::metrics::{Measure, Metric};
+use crate::report::format::{cell, exact};
+use crate::report::sweep::{Chart, USUAL_METRICS};
+
+impl Swept {
+    /// Writes `sweep.csv` and its chart into `folder`, as `sim sweep` does.
+    pub fn write(&self, folder: impl AsRef<Path>) -> Result<()> {
+        write(&mut Output::create(folder.as_ref())?, self, &USUAL_METRICS.map(Measure::from))
+    }
+}
+
+/// Writes `sweep.csv`, and the chart of `charted` if the rows are the whole grid's.
+pub fn write(output: &mut Output, swept: &Swept, charted: &[Measure]) -> Result<()> {
+    let Swept { grid, rows } = swept;
+    // Format 1 ended with `error`, and new columns go after the old ones.
+    let known = Metric::ALL.iter().map(|metric| metric.name);
+    let further =
+        grid.columns.iter().map(String::as_str).filter(|name| Metric::named(name).is_err());
+    let names: Vec<&str> = known.chain(further).collect();
+    let (before_error, after_error) = names.split_at(Grid::format_1_columns().len());
+    let titles = |names: &[&str]| -> Vec<String> {
+        let ends = |name| ["", "_low", "_high"].map(|end| cell(&format!("{name}{end}")));
+        names.iter().flat_map(ends).collect()
+    };
+    let mut header: Vec<String> = grid.axes.iter().map(|axis| cell(&axis.key)).collect();
+    header.extend(["runs", "deadlocked_runs", "cut_short"].map(str::to_owned));
+    header.extend([titles(before_error), vec!["error".to_owned()], titles(after_error)].concat());
+
+    let places =
+        |names: &[&str]| -> Vec<_> { names.iter().map(|name| grid.column(name)).collect() };
+    let (before_error, after_error) = (places(before_error), places(after_error));
+    let record = |row: &Row| {
+        let value = |axis| match grid.value(row.point, axis) {
+            number if number.parse::<f64>().is_ok_and(f64::is_finite) => number.to_owned(),
+            text => cell(text),
+        };
+        let spread = |column: &Option<usize>| {
+            let parts: [fn(Spread) -> f64; 3] = [|s| s.median, |s| s.low, |s| s.high];
+            parts.map(|part| exact(column.and_then(|column| row.spread(column)).map(part)))
+        };
+        let cells = row.cells.as_ref();
+        let mut record: Vec<String> = (0..grid.axes.len()).map(value).collect();
+        record.push(grid.runs.to_string());
+        record.push(cells.map(|cells| cells.deadlocked_runs.to_string()).unwrap_or_default());
+        record.push(cells.map(|cells| cells.cut_short.to_string()).unwrap_or_default());
+        record.extend(before_error.iter().flat_map(spread));
+        record.push(cells.err().map(|cause| cell(cause)).unwrap_or_default());
+        record.extend(after_error.iter().flat_map(spread));
+        record
+    };
+    output.csv("sweep.csv", &header, rows.iter().map(record))?;
+    output.outdate("sweep.png");
+    output.outdate("sweep.svg");
+    if !charted.is_empty() && rows.len() == grid.points() {
+        let picture = match swept.chart(charted) {
+            Chart::Lines(figure) => figure.draw(),
+            Chart::HeatMaps(maps) => maps.draw(),
+            Chart::Bars(bars) => bars.draw(),
+        };
+        output.picture("sweep", &picture?)?;
+    }
+    output.commit()
+}

@@ -1,0 +1,114 @@
+//! The `[pool]` table of `dotnet`, and the runtime's own names for its settings.
+//!
+//! Upstream: `PortableThreadPool.cs`.
+
+use super::{Dotnet, blocking, hill_climbing};
+use crate::Time;
+use crate::diagnostic::Result;
+use crate::policy::config::{IDLE_TIMEOUT, MAX_THREADS, check_min_max};
+use crate::policy::{Description, Harness, Key, Knob, Policy, PoolConfig, Settings, Setup};
+use crate::scenario::Machine;
+
+/// `MaxPossibleThreadCount`: the runtime keeps its thread counts in 16 bits.
+pub const MOST_THREADS: u32 = 32767;
+
+#[derive(Clone)]
+pub struct Config {
+    pub version: u32,
+    pub min_threads: u32,
+    pub max_threads: u32,
+    pub idle_timeout: Time,
+    /// False for the wake-ups of 9.0.0 and 10.0.0, which servicing releases took back.
+    pub serviced: bool,
+    pub hill_climbing: bool,
+    pub climbing: hill_climbing::Constants,
+    pub cooperative_blocking: bool,
+    pub blocking: blocking::Constants,
+    pub machine: Machine,
+}
+
+const KEYS: &[Key] = &[
+    Key::whole("version", 5..=10, "The .NET version; 5 is the native pool").or("10"),
+    Key::whole("min_threads", 0..=MOST_THREADS, "Threads that start without delay"),
+    MAX_THREADS.or("32767"),
+    IDLE_TIMEOUT.or("20s"),
+    Key::flag("serviced", "Whether .NET 9 or 10 has its servicing updates").or("true"),
+    Key::flag("hill_climbing", "Whether hill climbing runs").or("true"),
+    Key::table("climbing", hill_climbing::KEYS, "The constants of hill climbing"),
+    Key::flag("cooperative_blocking", "Whether workers blocked on tasks bring in threads"),
+    Key::table("blocking", blocking::KEYS, "The constants of cooperative blocking"),
+];
+
+impl PoolConfig for Config {
+    fn keys() -> &'static [Key] {
+        KEYS
+    }
+
+    fn read(settings: &mut Settings<'_>, setup: &mut Setup<'_>) -> Result<Self> {
+        let version = settings.read("version")?;
+        let max_threads = MOST_THREADS.min(settings.read("max_threads")?);
+        let min_threads = settings.read_or("min_threads", setup.cores().min(max_threads))?;
+        check_min_max(settings, min_threads, max_threads)?;
+        let config = Self {
+            version,
+            min_threads: min_threads.max(1),
+            max_threads,
+            serviced: version < 9 || settings.read("serviced")?,
+            idle_timeout: settings.read("idle_timeout")?,
+            hill_climbing: settings.read("hill_climbing")?,
+            climbing: hill_climbing::Constants::read(settings.table("climbing")?)?,
+            cooperative_blocking: settings.read_or("cooperative_blocking", version >= 6)?,
+            blocking: blocking::Constants::read(settings.table("blocking")?)?,
+            machine: setup.scenario.machine_of(setup.pool).clone(),
+        };
+        let too_new = match version {
+            ..6 if config.cooperative_blocking => ("cooperative_blocking", "came with .NET 6"),
+            ..9 if settings.is_stated("serviced") => ("serviced", "applies to .NET 9 and 10"),
+            _ => return Ok(config),
+        };
+        Err(settings.refuse(too_new.0, too_new.1, "remove it, or raise `version`"))
+    }
+
+    fn build(&self) -> Box<dyn Policy> {
+        Box::new(Dotnet::new(self))
+    }
+
+    fn describe(&self) -> Description {
+        Description {
+            version: Some(self.version),
+            ready_threads: Some(self.min_threads),
+            ..Description::sized("min_threads", self.min_threads)
+        }
+    }
+
+    fn knob(&self) -> Option<Knob> {
+        Some(Knob::new("min_threads", self.min_threads).up_to(self.max_threads))
+    }
+
+    fn lines_to_paste(&self, key: &str) -> Vec<(&'static str, String)> {
+        let (end, threads) = match key {
+            "min_threads" => ("Min", self.min_threads),
+            "max_threads" => ("Max", self.max_threads),
+            _ => return Vec::new(),
+        };
+        let prefix = if self.version == 5 { "COMPlus" } else { "DOTNET" };
+        let code = format!(
+            "ThreadPool.Get{end}Threads(out _, out var io); ThreadPool.Set{end}Threads({threads}, io);"
+        );
+        vec![
+            (
+                "runtimeconfig.json",
+                format!("\"System.Threading.ThreadPool.{end}Threads\": {threads}"),
+            ),
+            ("C#", code),
+            (
+                "environment (hexadecimal)",
+                format!("{prefix}_ThreadPool_Force{end}WorkerThreads={threads:X}"),
+            ),
+        ]
+    }
+
+    fn harness(&self) -> Option<Harness<'_>> {
+        Some(Harness::Dotnet(self))
+    }
+}

@@ -1,0 +1,72 @@
+//! `summary.json`.
+
+use serde_json::{Map, Value, json};
+
+use super::verdict;
+use crate::experiment::Replications;
+use crate::metrics::{Metric, Shown, Unit};
+use crate::scenario::FORMAT;
+use crate::{Estimate, Model};
+
+/// The content of `summary.json`, which a command may add to.
+pub fn summary_json(model: &Model, runs: &Replications) -> Map<String, Value> {
+    let first = runs.first();
+    let mut summary = Map::new();
+    let mut put = |key: &str, value: Value| summary.insert(key.to_owned(), value);
+    put("format", json!(FORMAT));
+    put("sim_version", json!(env!("CARGO_PKG_VERSION")));
+    put("seed", json!(first.seed));
+    put("runs", json!(runs.runs().len()));
+    for (key, value) in totals(runs) {
+        put(&key, value);
+    }
+    put("deadlocked", json!(2 * runs.deadlocked_runs() >= runs.runs().len()));
+    put("deadlocked_runs", json!(runs.deadlocked_runs()));
+    put("deadlock", json!(runs.runs().iter().find_map(|run| run.deadlock.as_ref())));
+    let workloads = first.summary.workloads.iter().enumerate().map(|(index, (name, _))| {
+        let metrics = Metric::shown(Shown::InSummary).filter(Metric::is_per_workload);
+        let estimate =
+            |metric: Metric| runs.estimate(|s| metric.of_workload(&s.workloads[index].1));
+        (name.clone(), Value::Object(medians(runs, metrics, estimate)))
+    });
+    put("workloads", workloads.collect());
+    if !runs.pools.is_empty() {
+        put("pools", runs.pools.iter().map(|(name, pool)| (name.clone(), totals(pool))).collect());
+    }
+    put("verdict", json!(verdict::sentences(model, runs)));
+    put("notes", json!(model.notes()));
+    put("warnings", json!([model.warnings(), &verdict::warnings(runs)].concat()));
+    put("scenario", model.in_full.clone());
+    summary
+}
+
+fn totals(runs: &Replications) -> Map<String, Value> {
+    medians(runs, Metric::shown(Shown::InSummary), |metric| runs.estimate(|s| metric.of(s)))
+}
+
+/// Each metric's median, and under `intervals` what several runs say about it.
+fn medians(
+    runs: &Replications,
+    metrics: impl Iterator<Item = Metric>,
+    estimate: impl Fn(Metric) -> Option<Estimate>,
+) -> Map<String, Value> {
+    let (mut medians, mut intervals) = (Map::new(), Map::new());
+    for metric in metrics {
+        let estimate = estimate(metric);
+        let median = match estimate.map(|estimate| estimate.median) {
+            Some(count)
+                if count.fract() == 0.0
+                    && !matches!(metric.unit, Unit::Seconds | Unit::PerSecond) =>
+            {
+                json!(count as u64)
+            }
+            other => json!(other),
+        };
+        medians.insert(metric.name.to_owned(), median);
+        intervals.insert(metric.name.to_owned(), json!(estimate));
+    }
+    if runs.runs().len() > 1 {
+        medians.insert("intervals".to_owned(), intervals.into());
+    }
+    medians
+}

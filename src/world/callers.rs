@@ -1,0 +1,255 @@
+//! A task as its caller sees it: arrival, timeout, retries, and one final outcome.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use super::jobs::{Job, Jobs, State};
+use super::{Event, Host, Phase, World};
+use crate::executor::JobId;
+use crate::metrics::Outcome;
+use crate::scenario::{Arrivals, Demand, Distribution, Pattern, PoolId, Workload};
+use crate::workload::{Dice, Op, Schedule};
+use crate::{Model, Time, limits};
+
+/// A closed user who is rejected comes back no sooner than this, or they would spin in no time.
+const REJECTION_ROUND_TRIP: Time = Time::from_millis(1);
+
+/// The callers of one workload.
+pub struct Callers<'m> {
+    /// A copy, which saves following a pointer several times for each task.
+    pub workload: Workload,
+    pub ops: &'m [Op],
+    /// Its rank among the priorities: 0 for the highest.
+    pub level: u8,
+    /// Whether its tasks go to the main pool, with no limiter on the way.
+    pub enters_directly: bool,
+    /// Tasks that are due while the producer is busy. `None` if it is not.
+    pub backlog: Option<VecDeque<JobId>>,
+    /// [`Time::NEVER`] after the last.
+    pub next_arrival: Time,
+    dice: Dice,
+    schedule: Schedule<'m>,
+    arrived: u32,
+    /// How many tasks each closed user has had.
+    turns: Vec<u64>,
+    /// Deadline, job and generation. One timeout serves all, so they expire in order.
+    deadlines: VecDeque<(Time, JobId, u32)>,
+}
+
+impl<'m> Callers<'m> {
+    pub fn all(model: &'m Model, seed: u64) -> Vec<Self> {
+        let workloads = &model.scenario.workloads;
+        let priorities: BTreeSet<i32> =
+            workloads.iter().map(|workload| workload.priority).collect();
+        let callers = |(index, workload): (usize, &'m Workload)| {
+            let dice = Dice::of_workload(seed, &workload.name);
+            let is_limited =
+                model.main_pool().limiter.is_some() || model.bulkheads[index].is_some();
+            Self {
+                workload: workload.clone(),
+                ops: &model.programs[index].ops,
+                level: priorities.range(workload.priority + 1..).count() as u8,
+                enters_directly: workload.pool == PoolId::MAIN && !is_limited,
+                backlog: None,
+                next_arrival: Time::NEVER,
+                dice,
+                schedule: Schedule::new(&workload.arrivals, dice),
+                arrived: 0,
+                turns: Vec::new(),
+                deadlines: VecDeque::new(),
+            }
+        };
+        workloads.iter().enumerate().map(callers).collect()
+    }
+
+    /// Returns the first deadline that somebody still waits for.
+    fn drop_answered(&mut self, jobs: &Jobs) -> Option<(Time, JobId)> {
+        loop {
+            let &(deadline, id, generation) = self.deadlines.front()?;
+            if jobs[id].generation == generation && jobs[id].answer.is_none() {
+                return Some((deadline, id));
+            }
+            self.deadlines.pop_front();
+        }
+    }
+
+    #[inline(always)]
+    pub fn draw(&self, job: &Job, step: u32, demand: &Demand) -> Time {
+        job.dice.demand(step, demand, || self.workload.arrivals.logged(job.number))
+    }
+}
+
+impl<H: Host> World<'_, H> {
+    pub(super) fn begin_arrivals(&mut self, workload: usize) {
+        let callers = &mut self.callers[workload];
+        if let Arrivals { pattern: Pattern::Closed { users, .. }, start, .. } =
+            callers.workload.arrivals
+        {
+            callers.turns = vec![0; users as usize];
+            (0..users).for_each(|user| self.plan_turn(workload, user, start));
+        } else if let Some(first) = callers.schedule.next() {
+            callers.next_arrival = first;
+            self.arriving += u32::from(!callers.workload.background);
+            self.host.schedule(first, Event::Arrival(workload as u8));
+        }
+    }
+
+    /// Submits all the workload's tasks that are due at one instant.
+    #[inline(always)]
+    pub(super) fn on_arrival(&mut self, workload: usize) {
+        let due = self.callers[workload].next_arrival;
+        let mut next = due;
+        while next == due && !self.over {
+            let callers = &mut self.callers[workload];
+            let dice = callers.dice.task(callers.arrived.into());
+            let job = Job::new(workload as u8, callers.workload.pool, callers.arrived, dice, due);
+            callers.arrived = callers.arrived.wrapping_add(1);
+            next = callers.schedule.next().unwrap_or(Time::NEVER);
+            callers.next_arrival = next;
+            let job = self.add_job(job);
+            self.begin_attempt(job);
+        }
+        match next {
+            Time::NEVER => self.arriving -= u32::from(!self.callers[workload].workload.background),
+            next => self.host.schedule(next, Event::Arrival(workload as u8)),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn begin_attempt(&mut self, id: JobId) {
+        let job = &mut self.jobs[id];
+        let workload = job.workload();
+        match std::mem::replace(&mut job.state, State::Queued) {
+            State::Thinking => self.recorder.submitted(workload, job.arrived),
+            _ => self.recorder.retried(workload, job.arrived),
+        }
+        let callers = &mut self.callers[workload];
+        if let Some(timeout) = callers.workload.timeout {
+            let deadline = self.now + timeout.after;
+            if callers.deadlines.is_empty() {
+                self.host.schedule(deadline, Event::CallerTimeout(workload as u8));
+            }
+            callers.deadlines.push_back((deadline, id, job.generation));
+            // Dropping the answered ones keeps a long timeout from costing memory.
+            callers.drop_answered(&self.jobs);
+        }
+        match &mut callers.backlog {
+            Some(backlog) if self.phase == Phase::Open => backlog.push_back(id),
+            _ => self.offer_task(id),
+        }
+    }
+
+    pub(super) fn on_caller_timeout(&mut self, workload: usize) {
+        let cancels =
+            self.callers[workload].workload.timeout.is_some_and(|timeout| timeout.cancels);
+        while let Some((deadline, id)) = self.callers[workload].drop_answered(&self.jobs) {
+            if deadline > self.now {
+                return self.host.schedule(deadline, Event::CallerTimeout(workload as u8));
+            }
+            self.jobs[id].cancelled |= cancels;
+
+            self.answer(id, Outcome::TimedOut);
+        }
+    }
+
+    /// Tells the caller how an attempt ended, unless they have stopped listening.
+    #[inline(always)]
+    pub(super) fn answer(&mut self, id: JobId, outcome: Outcome) {
+        if self.jobs[id].answer.is_some() {
+            return;
+        }
+        self.jobs[id].answer = Some(outcome);
+        if outcome != Outcome::Completed && self.retry(id, outcome) {
+            return;
+        }
+        let job = &self.jobs[id];
+        self.recorder.ended(job.record(self.now, outcome));
+        let arrivals = &self.callers[job.workload()].workload.arrivals;
+        if let Pattern::Closed { think, .. } = arrivals.pattern {
+            self.come_back(id, think, outcome);
+        }
+    }
+
+    /// Gives every task that has no outcome yet this one, and frees all jobs.
+    pub(super) fn end_all_tasks(&mut self, outcome: Outcome) {
+        for (_, job) in self.jobs.live() {
+            if job.is_open_task() {
+                self.recorder.ended(job.record(self.now, outcome));
+            }
+        }
+        self.entrances.end_all(self.now, &self.jobs, outcome);
+        self.jobs.abandon_all();
+    }
+
+    #[inline(always)]
+    pub(super) fn add_job(&mut self, job: Job) -> JobId {
+        let callers = &self.callers[job.workload()];
+        let in_foreground = !callers.workload.background;
+        let first_demand = match &callers.ops[job.position as usize] {
+            Op::Timed(_, demand) => callers.draw(&job, job.position, demand),
+            _ => Time::NEVER,
+        };
+        let id = self.jobs.insert(Job { in_foreground, first_demand, ..job });
+        if id.index() > limits::LIVE_TASKS as usize {
+            self.fail_for_live_tasks();
+        }
+        id
+    }
+
+    #[cold]
+    fn fail_for_live_tasks(&mut self) {
+        self.fail(
+            format!("tasks and their children passed the limit of {} live at once", limits::LIVE_TASKS),
+            "lower the arrivals or the `fork` counts, shorten the run, or give the pool more threads",
+        );
+    }
+
+    /// Plans another attempt, if the caller has one left.
+    #[inline(never)]
+    fn retry(&mut self, id: JobId, outcome: Outcome) -> bool {
+        let job = self.jobs[id];
+        let retry = self.callers[job.workload()].workload.retry;
+        let retry = retry.filter(|retry| u32::from(job.earlier_attempts) < retry.max);
+        let Some(retry) = retry.filter(|_| self.phase == Phase::Open) else { return false };
+        let next = self.add_job(Job {
+            earlier_attempts: job.earlier_attempts + 1,
+            measures_wait: job.measures_wait && outcome == Outcome::Rejected,
+            state: State::BackingOff,
+            ..Job::new(job.workload, job.pool, job.number, job.dice.next_attempt(), job.arrived)
+        });
+        let backoff = job.dice.backoff(&retry, job.earlier_attempts);
+        self.host.schedule(self.now + backoff, Event::Submit(next));
+        true
+    }
+
+    /// Plans a closed user's next task.
+    #[inline(never)]
+    fn come_back(&mut self, id: JobId, think: Distribution, outcome: Outcome) {
+        let (workload, user) = (self.jobs[id].workload(), self.jobs[id].number);
+        let callers = &self.callers[workload];
+        let think = callers.dice.turn(user, callers.turns[user as usize] - 1).think(&think);
+        let instant = outcome == Outcome::Rejected || self.jobs[id].arrived == self.now;
+        let least = if instant && outcome != Outcome::Completed {
+            REJECTION_ROUND_TRIP
+        } else {
+            Time::ZERO
+        };
+        self.plan_turn(workload, user, self.now + think.max(least));
+    }
+
+    fn plan_turn(&mut self, workload: usize, user: u32, due: Time) {
+        let callers = &mut self.callers[workload];
+        if due < callers.workload.arrivals.until && self.phase == Phase::Open {
+            let turn = &mut callers.turns[user as usize];
+            let job = Job::new(
+                workload as u8,
+                callers.workload.pool,
+                user,
+                callers.dice.turn(user, *turn),
+                due,
+            );
+            *turn += 1;
+            let job = self.add_job(job);
+            self.host.schedule(due, Event::Submit(job));
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! Jobs: one attempt at a task, one child of a fork, or one call. They live in a slab.
+
+use std::ops::{Index, IndexMut};
+
+use crate::Time;
+use crate::executor::{JobId, WorkerId};
+use crate::metrics::{Outcome, TaskRecord};
+use crate::scenario::{PoolId, Wait};
+use crate::workload::{Dice, Op, Program};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum State {
+    /// The slot is unused.
+    Free,
+    /// A closed user's next task, not yet submitted.
+    Thinking,
+    /// A retry, not yet submitted.
+    BackingOff,
+    /// Waiting for a limiter to admit it.
+    AtLimiter,
+    /// It, or the completion that it waits for, needs a thread.
+    Queued,
+    /// On a thread, in a step that ends by itself.
+    Running,
+    Awaiting,
+    SyncWaiting,
+    /// Its thread runs children that their own pool had no room for.
+    StandingIn,
+    /// Waiting for children, or for a call.
+    Joining,
+    WaitingForPermit,
+    /// Done, but children that outlive it still refer to it.
+    Ended,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Job {
+    pub dice: Dice,
+    /// When the task's first attempt was due.
+    pub arrived: Time,
+    /// When a thread first took it, or [`Time::NEVER`].
+    pub started: Time,
+    /// The duration of its first step, or [`Time::NEVER`] once that has begun. It is drawn on
+    /// arrival, when nothing waits for the result, which makes a run a tenth quicker.
+    pub first_demand: Time,
+    /// When its latest wait began.
+    pub since: Time,
+    /// Its next op in the workload's program.
+    pub position: u32,
+    pub parent: Option<JobId>,
+    /// The task's number in its workload, or the user of a closed one.
+    pub number: u32,
+    /// Counts the reuses of this slot, so that a stale timeout finds nothing.
+    pub generation: u32,
+    pub live_children: u32,
+    /// Children that must yet end before the join completes.
+    pub awaited_children: u32,
+    /// The thread that it keeps while it waits.
+    pub worker: Option<WorkerId>,
+    pub workload: u8,
+    pub pool: PoolId,
+    /// How it waits for its latest children.
+    pub wait: Wait,
+    pub earlier_attempts: u8,
+    pub state: State,
+    pub in_foreground: bool,
+    /// What its caller has taken for the outcome of this attempt. They wait for it no more.
+    pub answer: Option<Outcome>,
+    /// A pool or a limiter has refused it, or one of its descendants.
+    pub rejected: bool,
+    /// It has come through an entrance, which must hear of its end.
+    pub is_visiting: bool,
+    /// It and its descendants skip their remaining steps.
+    pub cancelled: bool,
+    /// It skips its remaining steps, and fails whoever joins it.
+    pub failed: bool,
+    /// It is the first attempt that the pool accepted, whose wait is the task's queue wait.
+    pub measures_wait: bool,
+}
+
+impl Job {
+    pub fn new(workload: u8, pool: PoolId, number: u32, dice: Dice, arrived: Time) -> Self {
+        Self {
+            dice,
+            arrived,
+            started: Time::NEVER,
+            first_demand: Time::NEVER,
+            since: arrived,
+            position: 0,
+            parent: None,
+            number,
+            generation: 0,
+            live_children: 0,
+            awaited_children: 0,
+            worker: None,
+            workload,
+            pool,
+            wait: Wait::Await,
+            earlier_attempts: 0,
+            state: State::Thinking,
+            in_foreground: true,
+            answer: None,
+            rejected: false,
+            is_visiting: false,
+            cancelled: false,
+            failed: false,
+            measures_wait: true,
+        }
+    }
+
+    pub fn workload(&self) -> usize {
+        self.workload.into()
+    }
+
+    /// Whether it is an attempt whose caller waits for an outcome.
+    pub fn is_open_task(&self) -> bool {
+        self.parent.is_none() && self.answer.is_none() && self.state != State::Thinking
+    }
+
+    /// The resource that it waits for, with the timeout of that wait.
+    pub fn wanted_permit(&self, program: &Program) -> Option<(usize, Option<Time>)> {
+        match program.ops.get(self.position as usize)? {
+            Op::Acquire { resource, timeout, .. } if self.state == State::WaitingForPermit => {
+                Some((*resource, *timeout))
+            }
+            _ => None,
+        }
+    }
+
+    pub fn record(&self, ended: Time, outcome: Outcome) -> TaskRecord {
+        TaskRecord {
+            workload: self.workload(),
+            arrived: self.arrived,
+            started: self.started,
+            ended,
+            attempts: self.earlier_attempts + 1,
+            outcome,
+        }
+    }
+}
+
+pub struct Jobs {
+    /// The first is never used, so that a job's number is its place.
+    slots: Vec<Job>,
+    /// The first free slot. Each names the next as its `parent`.
+    free: Option<JobId>,
+    in_foreground: u32,
+}
+
+impl Default for Jobs {
+    fn default() -> Self {
+        let unused = Job::new(0, PoolId::MAIN, 0, Dice::of_machine(0), Time::ZERO);
+        Self { slots: vec![Job { state: State::Free, ..unused }], free: None, in_foreground: 0 }
+    }
+}
+
+impl Jobs {
+    #[inline(always)]
+    pub fn insert(&mut self, job: Job) -> JobId {
+        self.in_foreground += u32::from(job.in_foreground);
+        let Some(id) = self.free else {
+            self.slots.push(job);
+            return JobId::new(self.slots.len() - 1);
+        };
+        let slot = &mut self.slots[id.index()];
+        self.free = slot.parent;
+        *slot = Job { generation: slot.generation.wrapping_add(1), ..job };
+        id
+    }
+
+    /// Frees a job that has ended, once its children have, and likewise its ancestors.
+    #[inline(always)]
+    pub fn retire(&mut self, mut id: JobId) {
+        let mut job = &mut self.slots[id.index()];
+        job.state = State::Ended;
+        while job.state == State::Ended && job.live_children == 0 {
+            self.in_foreground -= u32::from(job.in_foreground);
+            job.state = State::Free;
+            let Some(parent) = std::mem::replace(&mut job.parent, self.free.replace(id)) else {
+                return;
+            };
+            (id, job) = (parent, &mut self.slots[parent.index()]);
+            job.live_children -= 1;
+        }
+    }
+
+    /// Frees every job. Their slots are not reused, as events may still name them.
+    pub fn abandon_all(&mut self) {
+        self.slots.iter_mut().for_each(|job| job.state = State::Free);
+        (self.free, self.in_foreground) = (None, 0);
+    }
+
+    /// How many live jobs are in the foreground.
+    pub fn in_foreground(&self) -> u32 {
+        self.in_foreground
+    }
+
+    /// The most jobs that have been live at once.
+    pub fn capacity(&self) -> usize {
+        self.slots.len() - 1
+    }
+
+    pub fn live(&self) -> impl Iterator<Item = (JobId, &Job)> {
+        (0..).map(JobId::new).zip(&self.slots).filter(|(_, job)| job.state != State::Free)
+    }
+
+    /// The job itself, its parent, and so on up to the task.
+    pub fn lineage(&self, id: JobId) -> impl Iterator<Item = JobId> {
+        std::iter::successors(Some(id), |id| self[*id].parent)
+    }
+}
+
+impl Index<JobId> for Jobs {
+    type Output = Job;
+    fn index(&self, id: JobId) -> &Job {
+        &self.slots[id.index()]
+    }
+}
+
+impl IndexMut<JobId> for Jobs {
+    fn index_mut(&mut self, id: JobId) -> &mut Job {
+        &mut self.slots[id.index()]
+    }
+}

@@ -1,0 +1,147 @@
+//! Offering an item to a pool, and doing what its policy decides.
+
+use super::jobs::State;
+use super::{Event, Host, Phase, World};
+use crate::executor::{Doing, Item, JobId, Producer, Route, WorkerId};
+use crate::limits;
+use crate::metrics::Outcome;
+use crate::policy::Admission;
+use crate::scenario::PoolId;
+
+impl<H: Host> World<'_, H> {
+    /// Offers a new attempt, through its workload's producer.
+    #[inline(always)]
+    pub(super) fn offer_task(&mut self, id: JobId) {
+        let callers = &self.callers[self.jobs[id].workload()];
+        if self.phase != Phase::Open {
+            self.refuse(Item::Run(id));
+        } else if callers.enters_directly {
+            let route = Route { level: callers.level, from: None, is_new: true };
+            self.offer_to(PoolId::MAIN, Item::Run(id), route);
+        } else {
+            self.enter(id);
+        }
+    }
+
+    /// Offers a task, a call or a child from another pool, which no limiter has stopped.
+    pub(super) fn offer_visitor(&mut self, id: JobId) {
+        self.jobs[id].state = State::Queued;
+        self.offer(Item::Run(id), None, true);
+    }
+
+    /// Offers the rest of a job, a child or a completion. `from` is the offering worker, if any.
+    #[inline(never)]
+    pub(super) fn offer_part(&mut self, item: Item, from: Option<WorkerId>) {
+        let job = &mut self.jobs[item.job()];
+        job.state = State::Queued;
+        let from = from.filter(|worker| worker.pool() == job.pool);
+        self.offer(item, from, false);
+    }
+
+    /// Lets a producer go on, after the thread that held it up has started or finished.
+    #[inline(never)]
+    pub(super) fn release_producer(&mut self, producer: Producer) {
+        let workload = match producer {
+            Producer::Workload(workload) => usize::from(workload),
+            Producer::Thread(worker) => return self.end_standing_in(worker),
+        };
+        let mut backlog = self.callers[workload].backlog.take().unwrap_or_default();
+        while let Some(id) = backlog.pop_front() {
+            self.offer_task(id);
+            if let Some(busy_again) = &mut self.callers[workload].backlog {
+                *busy_again = backlog;
+                return;
+            }
+        }
+    }
+
+    /// Drops an item that its pool will not run. Its whole task is rejected with it.
+    #[inline(never)]
+    pub(super) fn refuse(&mut self, item: Item) {
+        let id = item.job();
+        self.reject_task(id);
+        match item {
+            Item::Completion(_) => self.end_wait(id),
+            Item::Run(_) if self.jobs[id].position == 0 => {
+                if self.jobs[id].is_visiting {
+                    self.leave(id, Outcome::Rejected);
+                }
+                self.jobs.retire(id);
+            }
+            // Later, since giving back a permit may offer another item, and so on without limit.
+            Item::Run(_) => {
+                self.jobs[id].state = State::Running;
+                self.host.schedule(self.now, Event::Unwind(id));
+            }
+        }
+    }
+
+    /// Rejects the task that job `id` is, or is part of.
+    pub(super) fn reject_task(&mut self, mut id: JobId) {
+        self.jobs[id].rejected = true;
+        while let Some(parent) = self.jobs[id].parent {
+            self.jobs[parent].rejected = true;
+            id = parent;
+        }
+        self.jobs[id].cancelled = true;
+        self.answer(id, Outcome::Rejected);
+    }
+
+    fn offer(&mut self, item: Item, from: Option<WorkerId>, is_new: bool) {
+        let job = &self.jobs[item.job()];
+        let route = Route { level: self.callers[job.workload()].level, from, is_new };
+        self.offer_to(job.pool, item, route);
+    }
+
+    #[inline(always)]
+    fn offer_to(&mut self, pool: PoolId, item: Item, route: Route) {
+        let executor = &mut self.executors[pool];
+        match executor.admit() {
+            Admission::Queue => executor.enqueue(item, route),
+            admission => self.offer_specially(admission, item, route),
+        }
+    }
+
+    #[inline(never)]
+    fn offer_specially(&mut self, admission: Admission, item: Item, route: Route) {
+        let pool = self.jobs[item.job()].pool;
+        if admission == Admission::Reject {
+            return self.refuse(item);
+        } else if admission == Admission::ReplaceOldest
+            && let Some(oldest) = self.executors[pool].evict_oldest()
+        {
+            self.refuse(oldest);
+        }
+        let executor = &mut self.executors[pool];
+        let Some(worker) = executor.hand_over(item, admission) else {
+            return executor.enqueue(item, route);
+        };
+        let starts = matches!(admission, Admission::NewThread(_));
+        let starts_slowly = starts && executor.rules.producer_starts_threads;
+        if executor.view().threads() > limits::THREADS {
+            self.fail_for_threads();
+        }
+        if route.is_new && (starts_slowly || admission == Admission::CallerRuns) {
+            self.executors[pool].worker(worker).holds_up =
+                self.hold_up_producer(item.job(), starts);
+        }
+    }
+
+    /// Makes whoever offered the new job `id` wait, while a thread `starts` or else runs it.
+    fn hold_up_producer(&mut self, id: JobId, starts: bool) -> Option<Producer> {
+        let job = &self.jobs[id];
+        let Some(parent) = job.parent else {
+            // A task that has waited at a limiter can find its producer held up already.
+            let backlog = &mut self.callers[job.workload()].backlog;
+            let is_free = backlog.is_none();
+            backlog.get_or_insert_default();
+            return is_free.then_some(Producer::Workload(job.workload));
+        };
+        let worker = self.jobs[parent].worker.filter(|_| !starts)?;
+        match &mut self.executors[worker.pool()].worker(worker).doing {
+            Doing::StandingIn(_, children) => *children += 1,
+            _ => return None,
+        }
+        Some(Producer::Thread(worker))
+    }
+}

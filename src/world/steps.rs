@@ -1,0 +1,211 @@
+//! Runs a job's steps, up to the next one that takes time.
+
+use super::jobs::State;
+use super::{Host, World};
+use crate::Time;
+use crate::executor::{Doing, HostCall, Item, JobId, WorkerId};
+use crate::metrics::Outcome;
+use crate::scenario::{Activity, Demand, Wait};
+use crate::workload::{Fork, Op};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Progress {
+    /// The thread computes or waits, inside the item.
+    KeepsThread,
+    /// The item is over, though the job may not be.
+    FreesThread,
+}
+
+impl<H: Host> World<'_, H> {
+    /// A cancelled or failed job passes through here too. It skips every op but the releases, and
+    /// for that it needs no `worker`.
+    #[inline(always)]
+    pub(super) fn run_job(&mut self, worker: Option<WorkerId>, mut id: JobId) -> Progress {
+        loop {
+            let job = &mut self.jobs[id];
+            let op = &self.callers[job.workload()].ops[job.position as usize];
+            job.position += 1;
+            let skipping =
+                job.failed | job.cancelled || job.parent.is_some() && self.is_cancelled(id);
+            let progress = match (op, worker.filter(|_| !skipping)) {
+                (Op::End, _) => match self.end_job(id) {
+                    Some(parent) => {
+                        id = parent;
+                        None
+                    }
+                    None => Some(Progress::FreesThread),
+                },
+                (Op::Timed(activity, demand), Some(worker)) => {
+                    self.begin_timed(worker, id, *activity, demand)
+                }
+                _ => self.coordinate(worker, id, op, skipping),
+            };
+            if let Some(progress) = progress {
+                return progress;
+            }
+        }
+    }
+
+    /// Runs a cancelled job to its end.
+    #[inline(never)]
+    pub(super) fn unwind(&mut self, id: JobId) {
+        self.run_job(None, id);
+    }
+
+    pub(super) fn on_io_done(&mut self, id: JobId) {
+        let awaited = self.jobs[id].state == State::Awaiting;
+        self.offer_part(if awaited { Item::Run(id) } else { Item::Completion(id) }, None);
+    }
+
+    /// Makes a job wait for something other than time, with or without its thread.
+    pub(super) fn begin_wait(
+        &mut self,
+        worker: WorkerId,
+        id: JobId,
+        state: State,
+        wait: Wait,
+    ) -> Progress {
+        let job = &mut self.jobs[id];
+        (job.state, job.since) = (state, self.now);
+        if !wait.keeps_thread() {
+            return Progress::FreesThread;
+        }
+        job.worker = Some(worker);
+        let executor = &mut self.executors[worker.pool()];
+        if !wait.tells_pool() || !executor.worker(worker).in_pool {
+            executor.worker(worker).doing = Doing::Blocked(id);
+        } else if self.host.spin(self.now, worker) {
+            executor.worker(worker).doing = Doing::Spinning(id);
+        } else {
+            executor.block_openly(worker, id);
+        }
+        Progress::KeepsThread
+    }
+
+    /// Wakes the thread that a waiting job has kept.
+    pub(super) fn end_wait(&mut self, id: JobId) {
+        let job = &mut self.jobs[id];
+        job.state = State::Running;
+        let worker = job.worker.take().expect("the job has kept its thread");
+        let executor = &mut self.executors[worker.pool()];
+        if !matches!(executor.worker(worker).doing, Doing::Spinning(_)) {
+            executor.host_calls().push(HostCall::Wake(worker));
+        }
+    }
+
+    /// Asks the policy, and rejects the task if it says no.
+    pub(super) fn may_block(&mut self, worker: WorkerId, id: JobId) -> bool {
+        let allowed = self.executors[worker.pool()].may_block(worker);
+        if !allowed {
+            self.reject_task(id);
+        }
+        allowed
+    }
+
+    /// The ops that involve other jobs.
+    #[inline(never)]
+    fn coordinate(
+        &mut self,
+        worker: Option<WorkerId>,
+        id: JobId,
+        op: &Op,
+        skipping: bool,
+    ) -> Option<Progress> {
+        match (op, worker.filter(|_| !skipping)) {
+            (Op::Fork(fork), Some(worker)) => return self.fork(worker, id, *fork),
+            (&Op::Acquire { resource, wait, timeout, .. }, Some(worker)) => {
+                return self.acquire(worker, id, resource, wait, timeout);
+            }
+            (Op::Fork(Fork { after, .. }) | Op::Acquire { after, .. }, None) => {
+                self.jobs[id].position = *after;
+            }
+            (Op::Release { resource }, _) => self.release(worker, *resource),
+            (Op::Timed(..) | Op::End, _) => {}
+        }
+        None
+    }
+
+    #[inline(never)]
+    fn is_cancelled(&self, id: JobId) -> bool {
+        self.jobs.lineage(id).any(|id| self.jobs[id].cancelled)
+    }
+
+    #[inline(always)]
+    fn begin_timed(
+        &mut self,
+        worker: WorkerId,
+        id: JobId,
+        activity: Activity,
+        demand: &Demand,
+    ) -> Option<Progress> {
+        let (now, job) = (self.now, &mut self.jobs[id]);
+        let usual = match std::mem::replace(&mut job.first_demand, Time::NEVER) {
+            Time::NEVER => self.callers[job.workload()].draw(job, job.position - 1, demand),
+            drawn => drawn,
+        };
+        let duration = demand.slowed(usual, now);
+        match activity {
+            Activity::Block => {
+                self.executors[worker.pool()].worker(worker).doing = Doing::Blocked(id);
+                self.host.block(now, worker, duration);
+                Some(Progress::KeepsThread)
+            }
+            Activity::Cpu => {
+                self.executors[worker.pool()].worker(worker).doing = Doing::Computing(id);
+                self.host.compute(now, worker, duration);
+                Some(Progress::KeepsThread)
+            }
+            Activity::Await | Activity::SyncWait => self.begin_io(worker, id, activity, duration),
+        }
+    }
+
+    #[inline(never)]
+    fn begin_io(
+        &mut self,
+        worker: WorkerId,
+        id: JobId,
+        activity: Activity,
+        duration: Time,
+    ) -> Option<Progress> {
+        let (state, wait) = match activity {
+            Activity::Await => (State::Awaiting, Wait::Await),
+            _ if self.may_block(worker, id) => (State::SyncWaiting, Wait::SyncWait),
+            _ => return None,
+        };
+        self.host.begin_io(self.now, worker, id, duration);
+        Some(self.begin_wait(worker, id, state, wait))
+    }
+
+    /// Returns the parent if it goes on in this thread.
+    #[inline(always)]
+    fn end_job(&mut self, id: JobId) -> Option<JobId> {
+        let job = &self.jobs[id];
+        let (parent, failure_rate) =
+            (job.parent, self.callers[job.workload()].workload.failure_rate);
+        let failed = job.failed || parent.is_none() && job.dice.fails(failure_rate);
+        let outcome = if failed { Outcome::Failed } else { Outcome::Completed };
+        if job.is_visiting {
+            self.end_visit(id, outcome);
+        }
+        let continued = match parent {
+            Some(parent) => self.join(id, parent),
+            None => {
+                self.answer(id, outcome);
+                None
+            }
+        };
+        self.jobs.retire(id);
+        continued
+    }
+
+    /// `outcome` holds unless the job was cut short.
+    #[cold]
+    fn end_visit(&mut self, id: JobId, outcome: Outcome) {
+        let outcome = match self.is_cancelled(id) {
+            true if self.jobs[id].rejected => Outcome::Rejected,
+            true => Outcome::Cancelled,
+            false => outcome,
+        };
+        self.leave(id, outcome);
+    }
+}

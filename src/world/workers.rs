@@ -1,0 +1,178 @@
+//! The loop of a worker: take an item, run it, and ask the policy what comes next.
+
+use super::jobs::State;
+use super::steps::Progress;
+use super::{Event, Host, World};
+use crate::Time;
+use crate::executor::{Doing, Found, Item, JobId, WorkerId};
+use crate::policy::Next;
+use crate::scenario::PoolId;
+
+/// The stages that a running thread goes round.
+#[derive(Clone, Copy)]
+enum Turn {
+    FindItem,
+    Run(JobId),
+    EndItem,
+    /// Nothing more happens until the thread resumes.
+    Wait,
+}
+
+impl<H: Host> World<'_, H> {
+    #[inline(always)]
+    pub(super) fn on_resume(&mut self, id: WorkerId) {
+        // Compiled twice, so that in the usual copy the pool and its machine are constants.
+        match id.pool() {
+            PoolId::MAIN => self.work(id),
+            _ => self.work_in_further_pool(id),
+        }
+    }
+
+    #[inline(never)]
+    fn work_in_further_pool(&mut self, id: WorkerId) {
+        self.work(id);
+    }
+
+    #[inline(always)]
+    fn work(&mut self, id: WorkerId) {
+        let mut turn = self.resume(id);
+        // Each stage mostly leads to the next in this order, and so needs no jump.
+        loop {
+            if let Turn::Run(job) = turn {
+                if self.run_job(Some(id), job) == Progress::KeepsThread {
+                    return;
+                }
+                turn = Turn::EndItem;
+            }
+            if let Turn::EndItem = turn {
+                turn = self.end_item(id);
+            }
+            if let Turn::FindItem = turn {
+                turn = self.find_item(id);
+            }
+            if let Turn::Wait = turn {
+                return;
+            }
+        }
+    }
+
+    /// Reads what `events` will need. In a pool too large for the processor's cache, reads that
+    /// are made together overlap, where each event would wait for its own.
+    pub fn preload(&self, events: impl Iterator<Item = Event>) {
+        let job_of = |event| match event {
+            Event::Resume(id) => self.executors[id.pool()].workers()[id.index()].waits_for(),
+            Event::IoDone(job) => Some(job),
+            _ => None,
+        };
+        for job in events.filter_map(job_of).map(|job| &self.jobs[job]) {
+            std::hint::black_box((job.arrived, job.workload));
+        }
+    }
+
+    #[inline(always)]
+    fn resume(&mut self, id: WorkerId) -> Turn {
+        let executor = &mut self.executors[id.pool()];
+        match std::mem::replace(&mut executor.worker(id).doing, Doing::Nothing) {
+            Doing::Blocked(job) | Doing::Computing(job) => Turn::Run(job),
+            Doing::BetweenItems => Turn::FindItem,
+            Doing::Nothing => match executor.worker_is_ready() {
+                Next::Work => Turn::FindItem,
+                how => self.stop_worker(id, how),
+            },
+            doing => self.resume_rarer(id, doing),
+        }
+    }
+
+    #[inline(never)]
+    fn resume_rarer(&mut self, id: WorkerId, doing: Doing) -> Turn {
+        let executor = &mut self.executors[id.pool()];
+        match doing {
+            Doing::Given(item) => {
+                let worker = executor.worker(id);
+                if let Some(producer) = worker.holds_up.take_if(|_| worker.in_pool) {
+                    self.release_producer(producer);
+                }
+                self.begin_item(id, item)
+            }
+            Doing::Spinning(job) if self.jobs[job].worker.is_none() => Turn::Run(job),
+            Doing::Spinning(job) => {
+                executor.block_openly(id, job);
+                Turn::Wait
+            }
+            Doing::BlockedOpenly(job) => {
+                executor.unblock();
+                Turn::Run(job)
+            }
+            Doing::StandingIn(job, _) => match self.begin_join(id, job) {
+                Some(Progress::KeepsThread) => Turn::Wait,
+                Some(Progress::FreesThread) => Turn::EndItem,
+                None => Turn::Run(job),
+            },
+            Doing::Nothing | Doing::BetweenItems | Doing::Blocked(_) | Doing::Computing(_) => {
+                unreachable!("these are the usual ones")
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn find_item(&mut self, id: WorkerId) -> Turn {
+        match self.executors[id.pool()].find_item(id) {
+            Found::Item(item) => self.begin_item(id, item),
+            Found::Dropped(job) => {
+                self.refuse(Item::Run(job));
+                Turn::FindItem
+            }
+            Found::Nothing => Turn::Wait,
+        }
+    }
+
+    #[inline(always)]
+    fn begin_item(&mut self, worker: WorkerId, item: Item) -> Turn {
+        let Item::Run(id) = item else {
+            self.executors[worker.pool()].begin_item(worker, false);
+            self.end_wait(item.job());
+            return Turn::EndItem;
+        };
+        let job = &mut self.jobs[id];
+        if job.started == Time::NEVER {
+            job.started = self.now;
+            if job.measures_wait && job.parent.is_none() {
+                self.recorder.started(job.workload(), job.arrived, self.now);
+            }
+            if job.is_visiting {
+                self.entrances.note_start(self.now, id, job);
+            }
+            job.measures_wait = false;
+        }
+        job.state = State::Running;
+        self.executors[worker.pool()].begin_item(worker, job.in_foreground);
+        Turn::Run(id)
+    }
+
+    #[inline(always)]
+    fn end_item(&mut self, id: WorkerId) -> Turn {
+        let executor = &mut self.executors[id.pool()];
+        match executor.end_item(id) {
+            Some(Next::Work) if self.host.pause(self.now, id) => {
+                executor.worker(id).doing = Doing::BetweenItems;
+                Turn::Wait
+            }
+            Some(Next::Work) => Turn::FindItem,
+            Some(how) => self.stop_worker(id, how),
+            None => self.end_caller(id),
+        }
+    }
+
+    fn stop_worker(&mut self, id: WorkerId, how: Next) -> Turn {
+        self.executors[id.pool()].stop(id, how);
+        Turn::Wait
+    }
+
+    #[cold]
+    fn end_caller(&mut self, id: WorkerId) -> Turn {
+        if let Some(producer) = self.executors[id.pool()].dismiss_caller(id) {
+            self.release_producer(producer);
+        }
+        Turn::Wait
+    }
+}
