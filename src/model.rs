@@ -1,5 +1,6 @@
 //! A scenario that has been checked and is ready to run.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use crate::diagnostic::Result;
@@ -78,6 +79,13 @@ impl Model {
     pub(crate) fn without_logs(written: &Document, policies: &Policies) -> Result<Self> {
         let mut document = written.clone();
         Self::assemble(Scenario::read(&mut document)?, &mut document, policies)
+    }
+
+    /// The files that it replays.
+    pub(crate) fn logs(&self) -> impl Iterator<Item = &Path> {
+        let traces =
+            self.scenario.workloads.iter().filter_map(|workload| workload.arrivals.trace());
+        traces.map(|trace| trace.file.path.as_path())
     }
 
     pub(crate) fn pool(&self, pool: PoolId) -> &PoolModel {

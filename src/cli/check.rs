@@ -10,7 +10,7 @@ use crate::policy::Policies;
 use crate::report::check;
 
 #[derive(clap::Args)]
-#[command(mut_arg("out", |out| out.hide(true)))]
+#[command(mut_arg("out", |out| out.hide(true)), mut_arg("force", |force| force.hide(true)))]
 pub struct Args {
     #[command(flatten)]
     input: OneScenario,

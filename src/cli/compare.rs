@@ -7,10 +7,10 @@ use super::console;
 use super::scenario_args::{Common, load, runs_parser};
 use crate::diagnostic::Result;
 use crate::experiment::Contest;
-use crate::output;
 use crate::policy::Policies;
 use crate::report::compare::{Report, Table};
 use crate::report::format;
+use crate::{Document, output};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,6 +35,8 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     let name =
         if let [only] = &contest.contenders[..] { only[0].model.name() } else { "scenarios" };
     let mut output = args.common.output(name, "compare")?;
+    output.protect(scenarios.iter().flat_map(Document::logs_read));
+    output.check(output::compare::FILES)?;
     for (scenario, contenders) in scenarios.iter().zip(&contest.contenders) {
         options.warnings(scenario, policies).iter().for_each(|warning| console::warn(warning));
         contenders[0].model.notes().iter().for_each(|note| console::note(note));

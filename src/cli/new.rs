@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use super::console;
+use super::scenario_args::for_command;
 use super::sketch::Sketch;
 use crate::diagnostic::{Result, suggest};
 use crate::output::Output;
@@ -37,6 +38,7 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     if args.list {
         return list().map(|()| ExitCode::SUCCESS);
     }
+    let mut logs = Vec::new();
     let (name, text) = match &args.example {
         Some(_) if !args.sketch.is_empty() => {
             let cause = "an example cannot be combined with flags that describe a scenario";
@@ -46,10 +48,9 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
         None => {
             let starter = args.sketch.is_empty().then(Sketch::starter);
             let text = starter.as_ref().unwrap_or(&args.sketch).toml(args.policy.as_deref())?;
-            console::advise(&Model::resolve(
-                &Document::from_toml(&text, "command-line")?,
-                policies,
-            )?);
+            let document = Document::from_toml(&text, "command-line")?;
+            console::advise(&Model::resolve(&document, policies)?);
+            logs = document.logs_read();
             ("scenario", text)
         }
     };
@@ -57,7 +58,7 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     if path == Path::new("-") {
         console::print(text.trim_end())?;
     } else {
-        write(&path, &text, args.force)?;
+        write(&path, &text, &logs, args.force)?;
         console::say(&format!(
             "Wrote {}. `sim check` explains it, and `sim run` simulates it.",
             path.display()
@@ -89,7 +90,7 @@ fn list() -> Result<()> {
 }
 
 /// Writes the scenario, and beside it the shipped data files that it mentions.
-fn write(path: &Path, text: &str, force: bool) -> Result<()> {
+fn write(path: &Path, text: &str, logs: &[PathBuf], force: bool) -> Result<()> {
     let name = path.file_name().and_then(|name| name.to_str()).filter(|_| !path.is_dir());
     let name = name.ok_or_else(|| {
         Diagnostic::input(
@@ -99,15 +100,17 @@ fn write(path: &Path, text: &str, force: bool) -> Result<()> {
     })?;
     let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
     let data = SHIPPED.iter().filter(|(file, _)| !file.ends_with(".toml") && text.contains(file));
-    let mut output = Output::create(folder)?;
+    // A scenario is no result, so the rule for files that exist is the one below.
+    let mut output = for_command(Output::shared(folder)?, true);
+    output.protect(logs);
     for (name, text) in data.copied().chain([(name, text)]) {
         let path = folder.join(name);
-        if !force && path.exists() && !std::fs::read(&path).is_ok_and(|old| old == text.as_bytes())
-        {
+        output.write(name, |file| file.write_all(text.as_bytes()))?;
+        let exists = path.symlink_metadata().is_ok();
+        if !force && exists && !std::fs::read(&path).is_ok_and(|old| old == text.as_bytes()) {
             let remedy = "choose another place with --out, or replace it with --force";
             return Err(Diagnostic::input(format!("{} exists already", path.display()), remedy));
         }
-        output.write(name, |file| file.write_all(text.as_bytes()))?;
     }
     output.commit()
 }

@@ -1,6 +1,6 @@
 //! The arguments of `sim run --observed`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
@@ -36,6 +36,10 @@ pub struct ObservedArgs {
 }
 
 impl ObservedArgs {
+    pub fn file(&self) -> Option<&Path> {
+        self.observed.as_deref()
+    }
+
     /// Reads the file, if one is given, and tells the user how.
     pub fn read(&self, model: &Model) -> Result<Option<Observed>> {
         let Some(path) = &self.observed else { return Ok(None) };

@@ -3,21 +3,20 @@
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::process::ExitCode;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::Value;
 
-use super::console;
 use super::scenario_args::{OneScenario, runs_parser};
+use super::{console, signals};
 use crate::diagnostic::Result;
-use crate::output::{self, Output};
+use crate::output;
 use crate::policy::Policies;
 use crate::real::{Backend, Measurement, Options, RealRun};
 use crate::report::format::seconds;
 use crate::report::real::Report;
 use crate::report::run::{tables, verdict};
 use crate::world::Keep;
-use crate::{Diagnostic, Model, Run, Time, engine, limits};
+use crate::{Model, Run, Time, engine, limits};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -51,6 +50,8 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     let options = Options { backend, speed, thread_cap, keep: Keep { tasks: args.tasks } };
     let prepared = RealRun::prepare(&document, policies, options)?;
     let mut output = args.input.common.output(model.name(), "real")?;
+    output.protect(model.logs());
+    output.check(output::real::files(&model, args.tasks, !args.no_charts))?;
     let host_warning = prepared.warning();
     console::advise(&model);
     host_warning.iter().for_each(|warning| console::warn(warning));
@@ -78,7 +79,7 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
         host_warning,
     };
     if real.cut_short.is_some() && holds_whole_run(output.folder()) {
-        output = Output::create(&output.folder().join("partial"))?;
+        output = output.subfolder("partial")?;
     }
     output::real::write(&mut output, &report, !args.no_charts)?;
 
@@ -95,11 +96,9 @@ fn holds_whole_run(folder: &Path) -> bool {
     serde_json::from_slice(&summary).is_ok_and(|summary: Value| summary["partial"] == false)
 }
 
-/// Runs with a progress bar, until the end or Ctrl-C.
+/// Runs with a progress bar, until the end or a signal to stop.
 fn measure(prepared: RealRun, predicted: &Run) -> Result<Measurement> {
-    static INTERRUPTED: AtomicBool = AtomicBool::new(false);
-    ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))
-        .map_err(|error| Diagnostic::failed(format!("cannot catch Ctrl-C: {error}")))?;
+    let is_interrupted = signals::catch();
     let expected = Time::from_secs_f64(predicted.summary.duration_s);
     let bar = console::progress(expected.as_nanos(), "Running for real");
     prepared.run(predicted, &|now| {
@@ -108,7 +107,7 @@ fn measure(prepared: RealRun, predicted: &Run) -> Result<Measurement> {
             bar.reset_eta();
         }
         bar.set_position(now.as_nanos());
-        match INTERRUPTED.load(Ordering::Relaxed) {
+        match is_interrupted() {
             true => ControlFlow::Break(()),
             false => ControlFlow::Continue(()),
         }

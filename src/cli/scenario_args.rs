@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::console;
 use super::new::examples;
+use super::{console, signals};
 use crate::diagnostic::Result;
 use crate::experiment::Options;
 use crate::output::Output;
@@ -21,6 +21,9 @@ pub struct Common {
     /// The folder for the results [default: results/<name>, in a subfolder for commands but `run`]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    /// Replace files in that folder even if sim did not write them
+    #[arg(long)]
+    pub force: bool,
 }
 
 impl Common {
@@ -50,12 +53,23 @@ impl Common {
         options.apply_once(written)
     }
 
-    /// Opens `--out`, or else `results/<name>/<command>`. `command` is empty for `run`.
-    pub fn output(&self, name: &str, command: &str) -> Result<Output> {
+    /// `--out`, or else `results/<name>/<command>`. `command` is empty for `run`.
+    pub fn folder(&self, name: &str, command: &str) -> PathBuf {
         let default =
             || Path::new("results").join(folder_name(name)).join(command).components().collect();
-        Output::create(&self.out.clone().unwrap_or_else(default))
+        self.out.clone().unwrap_or_else(default)
     }
+
+    /// Opens that folder.
+    pub fn output(&self, name: &str, command: &str) -> Result<Output> {
+        Ok(for_command(Output::create(&self.folder(name, command))?, self.force))
+    }
+}
+
+/// Gives `output` what only a command has: `--force`, and a say over signals.
+pub fn for_command(mut output: Output, force: bool) -> Output {
+    (output.force, output.shield) = (force, signals::postpone);
+    output
 }
 
 /// One scenario file under one policy.

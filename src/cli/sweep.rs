@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::console;
-use super::scenario_args::{Common, load, runs_parser};
+use super::scenario_args::{Common, for_command, load, runs_parser};
 use crate::Diagnostic;
 use crate::diagnostic::{Result, suggest};
 use crate::experiment::{Grid, Sweep, Swept};
@@ -52,6 +52,9 @@ pub struct MergeArgs {
     /// The folder for the results [default: the first DIR]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Replace files in that folder even if sim did not write them
+    #[arg(long)]
+    force: bool,
     #[command(flatten)]
     view: View,
 }
@@ -73,12 +76,17 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     args.view.measures(grid)?;
     let subfolder =
         args.shard.map_or("sweep".to_owned(), |shard| format!("sweep/{}", shard.name()));
-    let mut output = args.common.output(&grid.name, &subfolder)?;
+    let (shard, folder) =
+        (args.shard.unwrap_or(Shard::WHOLE), args.common.folder(&grid.name, &subfolder));
+    // Shards may share a folder, since each has a journal of its own.
+    let open = if shard == Shard::WHOLE { Output::create } else { Output::shared };
+    let mut output = for_command(open(&folder)?, args.common.force);
+    output.protect(sweep.logs());
+    output.check(output::sweep::files(!args.view.no_charts && shard == Shard::WHOLE))?;
     sweep.notes.iter().for_each(|note| console::note(note));
     sweep.warnings.iter().for_each(|warning| console::warn(warning));
 
-    let shard = args.shard.unwrap_or(Shard::WHOLE);
-    let mut journal = Journal::open(output.folder(), grid, shard, args.fresh)?;
+    let mut journal = Journal::open(&output, grid, shard, args.fresh)?;
     let (done, all) = (journal.points_done(), shard.points(grid).count());
     if journal.was_outdated {
         console::warn(
@@ -91,7 +99,8 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     let rows = journal.complete(&sweep, &|| bar.inc(1))?;
     drop(bar);
 
-    args.view.finish(&mut output, &Swept { grid: grid.clone(), rows })?;
+    output.wait_for_turn();
+    args.view.finish(&mut output, &Swept { grid: grid.clone(), rows, logs: sweep.logs() })?;
     match args.shard {
         Some(Shard { index, count }) => {
             console::say(&format!(
@@ -105,7 +114,8 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
 
 pub fn merge(args: &MergeArgs) -> Result<ExitCode> {
     let swept = journal::merge(&args.folders)?;
-    let mut output = Output::create(args.out.as_ref().unwrap_or(&args.folders[0]))?;
+    let folder = args.out.as_ref().unwrap_or(&args.folders[0]);
+    let mut output = for_command(Output::create(folder)?, args.force);
     args.view.finish(&mut output, &swept)?;
     Ok(ExitCode::SUCCESS)
 }
@@ -130,7 +140,7 @@ impl View {
     }
 
     fn finish(&self, output: &mut Output, swept: &Swept) -> Result<()> {
-        let Swept { grid, rows } = swept;
+        let Swept { grid, rows, .. } = swept;
         let measures = self.measures(grid)?;
         let failures =
             || rows.iter().filter_map(|row| Some((row.point, row.cells.as_ref().err()?)));

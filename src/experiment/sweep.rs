@@ -1,6 +1,7 @@
 //! A grid of scenarios: every policy with every combination of the axes' values.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::PathBuf;
 
 use rayon::prelude::*;
 
@@ -18,6 +19,8 @@ pub struct Swept {
     pub(crate) grid: Grid,
     /// In order. Those of a shard are only some of the grid's.
     pub(crate) rows: Vec<Row>,
+    /// The files that its points replayed.
+    pub(crate) logs: Vec<PathBuf>,
 }
 
 /// Runs `scenario` with every combination of values, on each policy in `options` or else on its own.
@@ -32,7 +35,11 @@ pub fn sweep(
     let sweep = Sweep::new(scenario, vary, options, policies)?;
     let points = (0..sweep.grid.points()).into_par_iter();
     let rows: Vec<_> = points.map(|point| sweep.simulate(point)).collect();
-    Ok(Swept { rows: rows.into_iter().collect::<Result<_>>()?, grid: sweep.grid })
+    Ok(Swept {
+        rows: rows.into_iter().collect::<Result<_>>()?,
+        logs: sweep.logs(),
+        grid: sweep.grid,
+    })
 }
 
 impl Swept {
@@ -96,6 +103,11 @@ impl<'a> Sweep<'a> {
         let mut sweep = Self { grid, notes, warnings, documents, columns: Vec::new(), policies };
         sweep.survey()?;
         Ok(sweep)
+    }
+
+    /// The files that its points have replayed so far.
+    pub fn logs(&self) -> Vec<PathBuf> {
+        self.documents[0].logs_read()
     }
 
     /// Fails only for a mistake that is not the point's own, such as an unknown key.

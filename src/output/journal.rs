@@ -11,6 +11,7 @@ use std::sync::Mutex;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::{Output, authorship};
 use crate::diagnostic::Result;
 use crate::experiment::{Cells, Grid, Progress, Row, Spread, Sweep, Swept};
 use crate::{Diagnostic, limits};
@@ -78,10 +79,16 @@ impl FromStr for Shard {
 }
 
 impl Journal {
-    /// Takes over the points that the same sweep left in `folder`, unless it is to start `fresh`.
-    pub fn open(folder: &Path, grid: &Grid, shard: Shard, fresh: bool) -> Result<Self> {
-        let path = folder.join(shard.name() + ".jsonl");
+    /// Takes over the points that the same sweep left in the folder, unless it is to start `fresh`.
+    pub fn open(output: &Output, grid: &Grid, shard: Shard, fresh: bool) -> Result<Self> {
+        let name = shard.name() + ".jsonl";
+        output.check([&name])?;
+        let path = output.folder().join(name);
         let failed = |source| Diagnostic::unwritable(&path, &source);
+        // Even with --force, nothing is written through a link.
+        if path.symlink_metadata().is_ok() && !authorship::is_result(&path) {
+            std::fs::remove_file(&path).map_err(failed)?;
+        }
         let file = File::options().read(true).append(true).create(true).open(&path);
         let mut file = file.map_err(failed)?;
         // Some cluster file systems have no locks, which is no reason to stop.
@@ -174,7 +181,7 @@ pub fn merge(folders: &[PathBuf]) -> Result<Swept> {
             format!("run the same sweep with --shard {example}, and merge again"),
         ));
     }
-    Ok(Swept { grid, rows: rows.into_values().collect() })
+    Ok(Swept { grid, rows: rows.into_values().collect(), logs: Vec::new() })
 }
 
 fn find_journals(folder: &Path, found: &mut Vec<PathBuf>) -> Result<()> {

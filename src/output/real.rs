@@ -1,10 +1,19 @@
 //! The files of a real run and of its prediction.
 
 use super::{Output, run};
+use crate::Model;
 use crate::diagnostic::Result;
 use crate::experiment::Replications;
 use crate::report::real::Report;
 use crate::report::run::summary_json;
+
+/// The files that are known to be written before the run starts.
+pub fn files(model: &Model, tasks: bool, charts: bool) -> Vec<String> {
+    let of_runs = run::files(model, tasks, charts)
+        .flat_map(|name| ["real", "sim"].map(|folder| format!("{folder}/{name}")));
+    let pictures = ["overlay.png", "overlay.svg"].into_iter().filter(|_| charts);
+    of_runs.chain(pictures.chain(["errors.csv"]).map(str::to_owned)).collect()
+}
 
 pub fn write(output: &mut Output, report: &Report<'_>, charts: bool) -> Result<()> {
     let (model, predicted) = (report.model, report.predicted.only_first());

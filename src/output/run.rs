@@ -35,6 +35,20 @@ const TIMELINE: [Column; 8] = [
     ("latency_mean_s", |sample| sample.latency_mean_s.map(f64::from)),
 ];
 
+/// The files that a run is known to write before it starts.
+pub fn files(model: &Model, tasks: bool, charts: bool) -> impl Iterator<Item = &'static str> {
+    let files = [
+        ("summary.json", true),
+        ("timeline.csv", true),
+        ("decisions.csv", true),
+        ("pools.csv", model.pools.len() > 1),
+        ("tasks.csv", tasks),
+        ("timeline.png", charts),
+        ("timeline.svg", charts),
+    ];
+    files.into_iter().filter_map(|(name, is_written)| is_written.then_some(name))
+}
+
 /// Stages the CSV files of a run. `prefix` is empty, or a subfolder with its slash.
 pub fn write_tables(
     output: &mut Output,

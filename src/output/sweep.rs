@@ -16,9 +16,16 @@ impl Swept {
     }
 }
 
+/// The files that [`write`] replaces.
+pub fn files(charts: bool) -> impl Iterator<Item = &'static str> {
+    let pictures = ["sweep.png", "sweep.svg"].into_iter().filter(move |_| charts);
+    ["sweep.csv"].into_iter().chain(pictures)
+}
+
 /// Writes `sweep.csv`, and the chart of `charted` if the rows are the whole grid's.
 pub fn write(output: &mut Output, swept: &Swept, charted: &[Measure]) -> Result<()> {
-    let Swept { grid, rows } = swept;
+    let Swept { grid, rows, logs } = swept;
+    output.protect(logs);
     // Format 1 ended with `error`, and new columns go after the old ones.
     let known = Metric::ALL.iter().map(|metric| metric.name);
     let further =

@@ -150,6 +150,11 @@ impl Document {
         &self.path
     }
 
+    /// The logs that it and its clones have read so far, in no order.
+    pub(crate) fn logs_read(&self) -> Vec<PathBuf> {
+        self.logs.paths_read()
+    }
+
     /// Where the paths of logs start.
     pub(super) fn folder(&self) -> PathBuf {
         self.path.parent().map(Path::to_owned).unwrap_or_default()

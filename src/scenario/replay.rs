@@ -51,6 +51,11 @@ impl LogStore {
         self.in_memory.contains_key(path)
     }
 
+    pub fn paths_read(&self) -> Vec<PathBuf> {
+        let read = self.read.lock().unwrap_or_else(PoisonError::into_inner);
+        read.keys().map(|file| file.path.clone()).collect()
+    }
+
     /// `span` is the time from the arrivals' `start` to their `until`.
     pub fn replay(&self, trace: &Trace, span: Time) -> Result<Replay> {
         let Trace { file, factor, .. } = trace;

@@ -5,6 +5,7 @@ mod compare;
 mod conformance;
 mod deadlocks;
 mod docs;
+mod files;
 mod invariants;
 mod library;
 mod logs;

@@ -210,6 +210,29 @@ mod process {
     use super::*;
 
     #[test]
+    fn sigterm_and_sighup_keep_the_samples() {
+        for name in ["-TERM", "-HUP"] {
+            let sandbox = sandbox_with(BURST);
+            let sim = start(&sandbox, "--speed 30 --policy thread-per-task");
+            let most = wait_for(|| Some(threads(sim.id())).filter(|count| *count >= BURST_THREADS));
+            wait_for(|| (threads(sim.id()) < most - BURST_THREADS + 10).then_some(()));
+            signal(name, sim.id());
+            ends_partial(&sandbox, sim, "interrupted");
+        }
+    }
+
+    #[test]
+    fn a_second_command_is_kept_out_of_the_folder() {
+        let sandbox = sandbox_with(BURST);
+        let mut sim = start(&sandbox, "--policy thread-per-task");
+        wait_for(|| (threads(sim.id()) >= BURST_THREADS).then_some(()));
+        let second = sandbox.sim(&args("run s.toml --out ."));
+        sim.kill().and_then(|()| sim.wait()).unwrap();
+        assert!(second.code == Some(2) && second.stderr.contains("another command"), "{second:?}");
+        sandbox.ok(&args("run s.toml --no-charts --out ."));
+    }
+
+    #[test]
     fn threads_really_start_and_exit_and_ctrl_c_keeps_the_samples() {
         let sandbox = sandbox_with(BURST);
         let sim = start(&sandbox, "--speed 30 --policy thread-per-task");

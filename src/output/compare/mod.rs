@@ -19,7 +19,13 @@ impl Comparisons {
     }
 }
 
+/// The files that [`write`] replaces.
+pub const FILES: [&str; 5] =
+    ["compare.csv", "compare.png", "compare.svg", "report.md", "report.html"];
+
 pub fn write(output: &mut Output, report: &Report<'_>) -> Result<()> {
+    let entries = report.sections.iter().flat_map(|section| &section.comparison.entries);
+    output.protect(entries.flat_map(|entry| entry.model.logs()));
     csv::write(output, report)?;
     output.picture("compare", &report.chart().draw()?)?;
     output.write("report.md", |file| markdown::write(file, report))?;

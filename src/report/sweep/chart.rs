@@ -31,7 +31,7 @@ pub enum Chart {
 impl Swept {
     /// It must have every point of its grid.
     pub(crate) fn chart(&self, measures: &[Measure]) -> Chart {
-        let Self { grid, rows } = self;
+        let Self { grid, rows, .. } = self;
         let varying =
             (0..grid.axes.len()).filter(|axis| grid.axes[*axis].values.len() > 1).collect();
         let plan = Plan { grid, rows, measures, varying };
