@@ -9,6 +9,7 @@ mod observed_args;
 mod real;
 mod run;
 mod scenario_args;
+mod signals;
 mod sketch;
 mod sweep;
 mod target;

@@ -64,6 +64,8 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     let targets = args.targets.parse(&model)?;
     let observed = args.observed.read(&model)?;
     let mut output = args.common.output(model.name(), "")?;
+    output.protect(model.logs().chain(args.observed.file()));
+    output.check(output::run::files(&model, args.tasks, !args.no_charts))?;
 
     let runs = simulate(&model, args.runs, Keep { tasks: args.tasks })?;
     output::run::write_tables(&mut output, "", &model, &runs)?;

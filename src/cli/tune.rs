@@ -31,6 +31,8 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     let (targets, vary) = (&args.targets.target, args.vary.as_deref());
     let tuner = Tuner::new(&scenario, targets, vary, &options.runs(args.runs), policies)?;
     let mut output = args.input.common.output(tuner.model.name(), "tune")?;
+    output.protect(scenario.logs_read());
+    output.check(["tune.json", "tune.png", "tune.svg"])?;
     tuner.warnings.iter().for_each(|warning| console::warn(warning));
     console::advise(&tuner.model);
 

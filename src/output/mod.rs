@@ -1,5 +1,6 @@
 //! Results as files: tables, JSON, pictures and pages. What they say comes from [`crate::report`].
 
+mod authorship;
 pub mod compare;
 mod draw;
 mod folder;

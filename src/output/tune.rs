@@ -14,6 +14,8 @@ impl Tuning {
 }
 
 pub fn write(output: &mut Output, tuning: &Tuning) -> Result<()> {
+    output.protect(tuning.tuner.model.logs());
+    output.protect(tuning.candidates.iter().flat_map(|candidate| candidate.model.logs()));
     output.json("tune.json", tuning)?;
     output.picture("tune", &tuning.chart().draw()?)?;
     output.commit()
