@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::diagnostic::Result;
+use crate::metrics::Target;
 use crate::policy::{Policies, PoolConfig, QueueOrder, Rules, Settings, Setup};
 use crate::scenario::{PoolId, Scenario, pools};
 use crate::workload::Program;
@@ -102,6 +103,7 @@ impl Model {
             warnings.extend_from_slice(&replay.remarks.warnings);
             notes.extend_from_slice(&replay.remarks.notes);
         }
+        Target::parse_all(&[""; 0], &scenario)?;
         let mut top = document.settings()?;
         let mut setup = Setup { scenario: &scenario, pool: PoolId::MAIN, warnings: &mut warnings };
         let pools = read_pools(&mut top, policies, &mut setup)?;

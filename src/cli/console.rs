@@ -63,10 +63,15 @@ pub fn progress(length: u64, message: &'static str) -> ProgressBar {
     bar
 }
 
-/// As [`progress`], for a number of runs that is not known ahead.
-pub fn counter(message: &'static str) -> ProgressBar {
-    let style = ProgressStyle::with_template("{msg} {spinner} {pos} runs, {elapsed}");
-    progress(0, message).with_style(style.expect("the template is valid"))
+/// As [`progress`], for a number of runs that is only guessed. Call the result after each run.
+pub fn counter(expected: u64, message: &'static str) -> impl Fn() + Sync {
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {pos} runs, {elapsed}");
+    let bar = progress(expected, message).with_style(style.expect("the template is valid"));
+    move || {
+        bar.inc(1);
+        // It must not look finished before it is.
+        bar.set_length(expected.max(bar.position() * 9 / 8));
+    }
 }
 
 fn complain(text: &str) {

@@ -1,5 +1,6 @@
 //! The command line. Only this module prints.
 
+mod capacity;
 mod check;
 mod compare;
 mod console;
@@ -48,8 +49,10 @@ enum Command {
     Sweep(sweep::Args),
     /// Join the shards of a sweep
     Merge(sweep::MergeArgs),
-    /// Find the cheapest setting that meets a target
+    /// Find a setting that meets a target, with a margin
     Tune(tune::Args),
+    /// Find how much traffic meets a target, and what gives way first
+    Capacity(capacity::Args),
     /// Run a scenario on real threads, .NET or Java, beside its prediction
     Real(real::Args),
     /// Print the JSON Schema of scenarios, for editors
@@ -80,6 +83,7 @@ fn dispatch(command: Command, policies: &Policies) -> Result<ExitCode> {
         Command::Sweep(args) => sweep::execute(&args, policies),
         Command::Merge(args) => sweep::merge(&args),
         Command::Tune(args) => tune::execute(&args, policies),
+        Command::Capacity(args) => capacity::execute(&args, policies),
         Command::Real(args) => real::execute(&args, policies),
     }
 }

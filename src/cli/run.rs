@@ -9,13 +9,14 @@ use super::scenario_args::{Common, load, runs_parser};
 use super::sketch::Sketch;
 use super::target::{self, Targets};
 use crate::diagnostic::Result;
-use crate::experiment::Replications;
+use crate::experiment::{Cliff, Replications};
+use crate::metrics::{Measure, Target};
 use crate::output;
 use crate::policy::Policies;
 use crate::report::format;
 use crate::report::run::{self as report, tables, verdict};
 use crate::world::Keep;
-use crate::{Diagnostic, Model};
+use crate::{Diagnostic, Document, Model};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,9 +27,9 @@ pub struct Args {
     policy: Option<String>,
     #[command(flatten)]
     common: Common,
-    /// Repeat on N seeds, and report medians with bands and confidence intervals
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = runs_parser())]
-    runs: u32,
+    /// Repeat on N seeds, and report medians with ranges [default: 1, or 20 to judge a target]
+    #[arg(long, value_name = "N", value_parser = runs_parser())]
+    runs: Option<u32>,
     /// Print the classic `Time | Threads | Running | Pending` table
     #[arg(long)]
     table: bool,
@@ -66,10 +67,15 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     let mut output = args.common.output(model.name(), "")?;
     output.protect(model.logs().chain(args.observed.file()));
     output.check(output::run::files(&model, args.tasks, !args.no_charts))?;
+    output.check(["runs.csv"])?;
 
-    let runs = simulate(&model, args.runs, Keep { tasks: args.tasks })?;
+    let count = args.runs(&written, !targets.is_empty());
+    let runs = simulate(&model, count, Keep { tasks: args.tasks })?;
+    let cliff = (count == 1).then(|| Cliff::near(&model, runs.first())).flatten();
     output::run::write_tables(&mut output, "", &model, &runs)?;
-    let mut summary = report::summary_json(&model, &runs);
+    let rows = runs.runs().iter().map(|run| (Vec::new(), run.seed, &run.summary));
+    output::runs::write(&mut output, &[""; 0], &Measure::of_experiments(&model.scenario), rows)?;
+    let mut summary = report::summary_json(&model, &runs, cliff.as_ref());
     summary.extend(observed.iter().map(|observed| ("observed".into(), observed.to_json(&runs))));
     output.json("summary.json", &summary)?;
     if !args.no_charts {
@@ -88,8 +94,18 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     let main_file =
         output.folder().join(if args.no_charts { "summary.json" } else { "timeline.png" });
     console::say(&format!("Results: {} and the files beside it", main_file.display()))?;
-    verdict::warnings(&runs).iter().for_each(|warning| console::warn(warning));
+    verdict::warnings(&runs, cliff.as_ref()).iter().for_each(|warning| console::warn(warning));
     target::check(&targets, &runs)
+}
+
+impl Args {
+    fn runs(&self, scenario: &Document, has_targets: bool) -> u32 {
+        let judging = (has_targets && self.common.seed.is_none()).then_some(Target::RUNS);
+        // One stored run is repeated as it was, unless it is to meet a new target.
+        let stored =
+            scenario.stored_runs().filter(|runs| *runs > 1 || self.targets.target.is_empty());
+        self.runs.or(stored).or(judging).unwrap_or(1)
+    }
 }
 
 /// Replicates with a progress bar.
@@ -100,14 +116,20 @@ pub fn simulate(model: &Model, runs: u32, keep: Keep) -> Result<Replications> {
 }
 
 fn print_summary(model: &Model, runs: &Replications) -> Result<()> {
-    let first = runs.first();
+    let first = runs.shown().first();
     let length = format::seconds(first.summary.duration_s);
     let seeds = match runs.runs().len() {
         1 => format!("{length}, seed {}", first.seed),
-        count => format!("{count} runs. In the first ({length}, seed {}):", first.seed),
+        count if runs.collapsed_runs() == 0 => {
+            format!("{count} runs. In the first ({length}, seed {}):", first.seed)
+        }
+        count => format!("{count} runs. The story is that of seed {} ({length}).", first.seed),
     };
+    if let Some(headline) = verdict::headline(runs) {
+        console::say(&format!("{headline}."))?;
+    }
     console::say(&format!("{}: {}; {seeds}", model.name(), tables::setting(model)))?;
     console::print("")?;
-    console::say_list(&verdict::sentences(model, runs))?;
+    console::say_list(&verdict::story(model, runs))?;
     console::print(&format!("\n{}\n", tables::totals(runs, console::width())))
 }

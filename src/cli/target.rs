@@ -11,14 +11,17 @@ use crate::report::target::sentence;
 #[derive(clap::Args)]
 pub struct Targets {
     /// A condition such as 'latency_p99<500ms', 'api.goodput>=90' or 'rejected<1%'. A miss exits with 3
+    /// [default: the scenario's `targets`]
     #[arg(long = "target", value_name = "CONDITION")]
     pub target: Vec<String>,
 }
 
 impl Targets {
     pub fn parse(&self, model: &Model) -> Result<Vec<Target>> {
-        let targets = Target::parse_all(&self.target, model)?;
-        Target::warnings(&targets, model).iter().for_each(|warning| console::warn(warning));
+        let targets = Target::parse_all(&self.target, &model.scenario)?;
+        Target::warnings(&targets, &model.scenario)
+            .iter()
+            .for_each(|warning| console::warn(warning));
         Ok(targets)
     }
 }

@@ -12,7 +12,6 @@ use crate::policy::Policies;
 use crate::report::format::plain;
 
 #[derive(clap::Args)]
-#[command(mut_arg("target", |target| target.required(true)))]
 pub struct Args {
     #[command(flatten)]
     input: OneScenario,
@@ -24,20 +23,31 @@ pub struct Args {
     /// Seeds for each value. The answer is confirmed on twice as many fresh ones
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = runs_parser())]
     runs: u32,
+    /// How much more load the recommended value must bear
+    #[arg(long, value_name = "PERCENT", default_value = "20%", value_parser = share)]
+    headroom: f64,
+}
+
+/// A bare 20 or 0.2 could mean either, so only 0 may go without its sign.
+fn share(text: &str) -> Result<f64, &'static str> {
+    let percent = text.strip_suffix('%').or((text == "0").then_some(text));
+    let percent: Option<f64> = percent.and_then(|percent| percent.trim().parse().ok());
+    percent.map(|percent| percent / 100.0).ok_or("write a percentage, as in 20%")
 }
 
 pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     let (scenario, options) = args.input.load_apart()?;
     let (targets, vary) = (&args.targets.target, args.vary.as_deref());
-    let tuner = Tuner::new(&scenario, targets, vary, &options.runs(args.runs), policies)?;
+    let options = options.runs(args.runs).headroom(args.headroom);
+    let tuner = Tuner::new(&scenario, targets, vary, &options, policies)?;
     let mut output = args.input.common.output(tuner.model.name(), "tune")?;
     output.protect(scenario.logs_read());
-    output.check(["tune.json", "tune.png", "tune.svg"])?;
+    output.check(output::tune::FILES)?;
+    tuner.model.notes().iter().for_each(|note| console::note(note));
     tuner.warnings.iter().for_each(|warning| console::warn(warning));
-    console::advise(&tuner.model);
 
-    let counter = console::counter("Tuning");
-    let tuning = tuner.run(&|| counter.inc(1))?;
+    let counter = console::counter(tuner.expected_runs(), "Tuning");
+    let tuning = tuner.run(&counter)?;
     drop(counter);
     output::tune::write(&mut output, &tuning)?;
 
@@ -45,12 +55,13 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     console::print("")?;
     console::say_list(&tuning.sentences())?;
     for (place, line) in tuning.lines_to_paste() {
-        console::print(&format!("\n{place}:\n    {}", plain(&line)))?;
+        console::print(&format!("\n{place}:"))?;
+        line.lines().try_for_each(|line| console::print(&format!("    {}", plain(line))))?;
     }
     console::print("")?;
     console::say(&format!(
         "Results: {} and tune.png",
         output.folder().join("tune.json").display()
     ))?;
-    Ok(exit_code(tuning.minimum().is_some()))
+    Ok(exit_code(tuning.recommended().is_some()))
 }

@@ -7,6 +7,7 @@ mod machine;
 mod timers;
 
 use crate::diagnostic::Result;
+use crate::metrics::Occupancy;
 use crate::world::{Keep, World};
 use crate::{Error, Model, Run, Time};
 pub use host::SimulatedHost;
@@ -26,14 +27,29 @@ pub fn run(model: &Model, seed: u64) -> Result<Run> {
 }
 
 /// As [`simulate`], telling `watch` the simulated time now and then.
-pub fn run_watched(
+pub fn run_watched(model: &Model, seed: u64, keep: Keep, watch: impl FnMut(Time)) -> Result<Run> {
+    let host = SimulatedHost::new(&model.scenario, seed);
+    run_to_the_end(model, World::new(model, seed, host, keep), watch)
+}
+
+/// Where the time of threads and permits goes in one run.
+pub fn occupancy(model: &Model, seed: u64) -> Result<Occupancy> {
+    // A prime number of looks does not fall in step with arrivals that come at round intervals.
+    const LOOKS: f64 = 499.0;
+    let mut model = model.clone();
+    let length = Time::from_secs_f64(run(&model, seed)?.summary.duration_s);
+    model.scenario.sample_interval = length.scaled(1.0 / LOOKS).max(Time::from_nanos(1));
+    let host = SimulatedHost::new(&model.scenario, seed);
+    let mut world = World::new(&model, seed, host, Keep::default());
+    world.count_occupancy();
+    Ok(run_to_the_end(&model, world, |_| {})?.occupancy)
+}
+
+fn run_to_the_end(
     model: &Model,
-    seed: u64,
-    keep: Keep,
+    mut world: World<'_, SimulatedHost>,
     mut watch: impl FnMut(Time),
 ) -> Result<Run> {
-    let host = SimulatedHost::new(&model.scenario, seed);
-    let mut world = World::new(model, seed, host, keep);
     while (0..ROUNDS_BETWEEN_REPORTS).all(|_| run_a_round(&mut world)) {
         watch(world.now());
     }

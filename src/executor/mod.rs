@@ -18,7 +18,7 @@ pub use threads::HostCall;
 pub use worker::{Doing, Producer, Worker};
 
 use crate::Time;
-use crate::metrics::{Ledger, Levels};
+use crate::metrics::{Backlogs, Ledger, Levels, Spells};
 use crate::policy::{Admission, Next, Order, Policy, Pool, QueueOrder, Reason, Rules, WakeOrder};
 use crate::queue::Discipline;
 use crate::scenario::PoolId;
@@ -35,6 +35,7 @@ pub struct Executor {
     new_tasks: Option<NewTasks>,
     /// Its threads that are inside a foreground job.
     running: u32,
+    spells: Spells,
 }
 
 /// Where an item is queued.
@@ -76,6 +77,7 @@ impl Executor {
             queues: Queues::new(levels),
             new_tasks: discipline.map(|discipline| NewTasks::new(discipline, levels)),
             running: 0,
+            spells: Spells::default(),
         }
     }
 
@@ -87,6 +89,15 @@ impl Executor {
         let Pool { threads, pending, cpu_time, .. } = self.view;
         let goal = self.threads.ledger.goal();
         Levels { threads, running: self.running, pending: pending as u32, goal, cpu_time }
+    }
+
+    pub fn backlogs(&self) -> Backlogs {
+        self.spells.backlogs(self.view.now, self.view.pending)
+    }
+
+    /// Whether its policy might set one more worker going, while the others stay as they are.
+    pub fn may_add_worker(&self) -> bool {
+        self.view.active() < self.rules.max_threads && self.policy.may_add_worker(&self.view)
     }
 
     pub fn workers(&self) -> &[Worker] {
@@ -159,7 +170,7 @@ impl Executor {
     /// Takes the oldest item out of the global queue, never to be run.
     pub fn evict_oldest(&mut self) -> Option<Item> {
         let entry = self.queues.pop_global()?;
-        self.view.pending = self.queues.len();
+        self.count_pending();
         match entry {
             Entry::Item(item) => Some(item),
             Entry::NewTask { level } => Some(Item::Run(self.new_tasks.as_mut()?.pop_oldest(level))),
@@ -179,7 +190,7 @@ impl Executor {
                 }
                 _ => self.queues.pop_global(),
             };
-            self.view.pending = self.queues.len();
+            self.count_pending();
             match entry {
                 Some(Entry::Item(item)) => return self.took(worker, item),
                 Some(Entry::NewTask { level }) => return self.pick_new_task(worker, level),
@@ -278,8 +289,8 @@ impl Executor {
     pub fn halt(&mut self) {
         self.threads.halt(self.view.now, self.view.threads);
         (self.queues, self.new_tasks) = Default::default();
-        (self.view.threads, self.view.idle, self.view.blocked, self.view.pending) = (0, 0, 0, 0);
-        self.running = 0;
+        (self.view.threads, self.view.idle, self.view.blocked, self.running) = (0, 0, 0, 0);
+        self.count_pending();
     }
 
     /// Panics unless the counts that the policy sees are those of the threads and queues.
@@ -300,8 +311,14 @@ impl Executor {
         assert_eq!(pending, self.queues.count_entries(), "pending items");
     }
 
+    #[inline(always)]
+    fn count_pending(&mut self) {
+        let before = std::mem::replace(&mut self.view.pending, self.queues.len());
+        self.spells.note(self.view.now, before, self.view.pending);
+    }
+
     fn tell_queued(&mut self) {
-        self.view.pending = self.queues.len();
+        self.count_pending();
         self.ask(|policy, pool| policy.on_queued(pool));
     }
 

@@ -52,6 +52,7 @@ pub struct Difference {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Verdict {
     Deadlocks(Ordering),
+    Collapses(Ordering),
     DropsWork(Ordering),
     Latency(Ordering),
     NoClearDifference,
@@ -69,7 +70,8 @@ impl Comparison {
                 let example = engine::run(&model, model.seed())?;
                 progress();
                 let mut trials = Trials::simulate(&model, 1..runs, progress)?;
-                trials.0.insert(0, example.summary.clone());
+                trials.runs.insert(0, example.summary.clone());
+                trials.first_seed = example.seed;
                 Ok((trials, example))
             };
             match measure() {
@@ -113,7 +115,16 @@ impl Comparison {
 impl Entry {
     /// The totals of each seed.
     pub fn runs(&self) -> &[Summary] {
-        &self.trials.0
+        &self.trials.runs
+    }
+
+    /// Whether its runs are of two kinds, or so scattered that the mean's interval passes their range.
+    pub(crate) fn mean_misleads(&self, metric: Metric) -> bool {
+        let are_split = (1..self.runs().len()).contains(&self.trials.collapsed_runs());
+        self.trials.estimate(metric).is_some_and(|e| {
+            e.max > (1.0 + SMALLEST_DIFFERENCE) * e.min
+                && (are_split || e.low == Some(e.min) || e.high == Some(e.max))
+        })
     }
 
     /// `None` if a run has an infinite value.
@@ -123,7 +134,7 @@ impl Entry {
         measure: impl Into<Measure>,
     ) -> Option<Difference> {
         let measure = measure.into();
-        let pairs = self.trials.0.iter().zip(&other.trials.0);
+        let pairs = self.trials.runs.iter().zip(&other.trials.runs);
         let differences: Vec<f64> =
             pairs.filter_map(|(own, other)| Some(measure.of(own)? - measure.of(other)?)).collect();
         let finite = differences.iter().all(|difference| difference.is_finite());
@@ -133,8 +144,10 @@ impl Entry {
             true => SMALLEST_LOSS,
             false => SMALLEST_DIFFERENCE * mean(other)?.min(mean(self)?),
         };
-        let certain = estimate.low.zip(estimate.high).is_some_and(|(low, high)| low * high > 0.0);
-        Some(Difference { estimate, is_clear: certain && estimate.mean.abs() >= smallest })
+        Some(Difference {
+            estimate,
+            is_clear: excludes_zero(&estimate) && estimate.mean.abs() >= smallest,
+        })
     }
 
     /// The ratio of the means, if both are finite and above zero.
@@ -153,6 +166,12 @@ impl Entry {
         if deadlocks(self) != deadlocks(other) {
             return Verdict::Deadlocks(deadlocks(self).cmp(&deadlocks(other)));
         }
+        let pairs = self.runs().iter().zip(other.runs());
+        let collapses =
+            pairs.map(|(own, other)| f64::from(own.collapsed) - f64::from(other.collapsed));
+        if let Some(more) = Estimate::of(collapses).filter(excludes_zero) {
+            return Verdict::Collapses(more.mean.total_cmp(&0.0));
+        }
         match (order(Metric::INCOMPLETE), order(Metric::ALL_P99)) {
             // Where both agree, latency says more.
             (Some(loss), latency) if latency != Some(loss) => Verdict::DropsWork(loss),
@@ -161,11 +180,18 @@ impl Entry {
     }
 }
 
+fn excludes_zero(estimate: &Estimate) -> bool {
+    estimate.low.zip(estimate.high).is_some_and(|(low, high)| low * high > 0.0)
+}
+
 impl Verdict {
     /// Less is better.
     pub fn order(self) -> Ordering {
         match self {
-            Self::Deadlocks(order) | Self::DropsWork(order) | Self::Latency(order) => order,
+            Self::Deadlocks(order)
+            | Self::Collapses(order)
+            | Self::DropsWork(order)
+            | Self::Latency(order) => order,
             Self::NoClearDifference => Ordering::Equal,
         }
     }

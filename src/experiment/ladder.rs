@@ -7,8 +7,10 @@ use crate::{Diagnostic, Model};
 
 /// Each rung of the ladder is this many times the last.
 const RUNG: f64 = 1.3;
-/// The ladder's top, which is also the most that .NET allows.
-const MOST_THREADS: u32 = 32767;
+/// A list of up to this many values is tried in full.
+const SHORT_LIST: usize = 64;
+/// A service that needs more threads than this needs another cure, unless it has nearly as many now.
+const SANE_THREADS: u32 = 2000;
 
 pub struct Ladder {
     pub axis: Axis,
@@ -41,7 +43,12 @@ impl Ladder {
                 format!("the policy `{}` has no thread count to tune", model.pool(pool).policy);
             Diagnostic::input(cause, "name a key and its values with --vary KEY=1..100")
         })?;
-        let values = (1..=knob.most.min(MOST_THREADS)).map(|threads| threads.to_string()).collect();
+        // A huge value as written means "no limit", and says nothing of what is acceptable.
+        let near_written =
+            Some(knob.value).filter(|value| *value <= 5 * SANE_THREADS).unwrap_or(0) * 2;
+        let values = (1..=knob.most.min(SANE_THREADS.max(near_written)))
+            .map(|threads| threads.to_string())
+            .collect();
         Ok(Self {
             axis: Axis { key: whole((knob.key, knob.value), model, pool).0, values },
             is_thread_count: true,
@@ -65,12 +72,23 @@ impl Ladder {
         key.map(|key| model.pool(self.pool).config.lines_to_paste(key)).unwrap_or_default()
     }
 
-    /// The places of the rungs. A short list is tried in full.
-    pub fn rungs(&self) -> impl Iterator<Item = usize> + use<> {
+    /// What a user must know before they paste those lines.
+    pub fn cautions(&self, model: &Model) -> Vec<String> {
+        let key = key_within(&self.axis.key, model, self.pool);
+        key.map(|key| model.pool(self.pool).config.cautions(key)).unwrap_or_default()
+    }
+
+    /// Whether the user has listed so few values that they expect to hear of each.
+    pub fn is_short_list(&self) -> bool {
+        !self.is_thread_count && self.axis.values.len() <= SHORT_LIST
+    }
+
+    /// The places of the rungs, starting at `from`.
+    pub fn rungs(&self, from: usize) -> impl Iterator<Item = usize> + use<> {
         let last = self.axis.values.len() - 1;
-        let factor = if last < 64 { 1.0 } else { RUNG };
+        let factor = if last < SHORT_LIST { 1.0 } else { RUNG };
         let next = move |place: usize| ((place as f64 * factor) as usize + 1).min(last);
-        std::iter::successors(Some(0), move |&place| (place < last).then(|| next(place)))
+        std::iter::successors(Some(from), move |&place| (place < last).then(|| next(place)))
     }
 }
 

@@ -1,4 +1,5 @@
-//! Questions that take many runs to answer: what `sim compare`, `sim sweep` and `sim tune` do.
+//! Questions that take many runs to answer: what `sim compare`, `sim sweep`, `sim tune` and
+//! `sim capacity` do.
 //!
 //! Each function takes the words of its command, and uses every core. Each result serialises, and
 //! with the feature `files` it can write the command's files.
@@ -23,6 +24,12 @@
 //!
 //! let tuning = experiment::tune(&batch, &["latency_max<2.5s"], None, &options, &policies)?;
 //! assert_eq!(tuning.minimum(), Some(vec![("pool.threads", "10")]));
+//! // That leaves no room for a fifth more tasks.
+//! assert_eq!(tuning.recommended(), Some(vec![("pool.threads", "12")]));
+//!
+//! // In 15 seconds, two threads get through 30 tasks.
+//! let capacity = experiment::capacity(&batch, &["latency_max<15.5s"], &options, &policies)?;
+//! assert_eq!((20.0 * capacity.load().unwrap()).round(), 30.0);
 //!
 //! let options = options.policy("tokio");
 //! let comparisons = experiment::compare(&[batch], &options, &policies)?;
@@ -32,17 +39,21 @@
 
 mod axis;
 mod bottleneck;
+mod capacity;
+mod cliff;
 mod compare;
 mod comparison;
+mod exam;
 mod grid;
 mod ladder;
 mod options;
 mod replications;
+mod search;
 mod sweep;
-mod target;
 mod trials;
 mod tune;
 
+pub use capacity::{Capacity, capacity};
 pub use compare::{Comparisons, compare};
 pub use comparison::{Comparison, Entry};
 pub use options::Options;
@@ -50,14 +61,16 @@ pub use sweep::{Swept, sweep};
 pub use tune::{Tuning, tune};
 
 pub use crate::metrics::statistics::Spread;
+pub(crate) use crate::metrics::{Judgement, Obstacle, Target};
 pub(crate) use axis::Axis;
-pub(crate) use bottleneck::{Bottleneck, Limit};
+pub(crate) use bottleneck::{Bottleneck, Diagnosis, Limit};
+pub(crate) use cliff::Cliff;
 pub(crate) use comparison::{Overall, Verdict};
+pub(crate) use exam::{Bar, Exam, Examiner, Terms};
 pub(crate) use grid::{Grid, Row};
 pub(crate) use ladder::Ladder;
 pub(crate) use replications::Replications;
-pub(crate) use target::{Judgement, Obstacle, Target};
 pub(crate) use trials::{Progress, Trials};
-pub(crate) use tune::{Candidate, Tuner};
+pub(crate) use tune::{Advice, Candidate};
 #[cfg(feature = "cli")]
-pub(crate) use {compare::Contest, grid::Cells, sweep::Sweep};
+pub(crate) use {capacity::Survey, compare::Contest, grid::Cells, sweep::Sweep, tune::Tuner};

@@ -1,4 +1,4 @@
-//! What the experiments have in common: `--policy`, `--set` and `--runs`.
+//! What the experiments have in common: `--policy`, `--set`, `--runs` and `--headroom`.
 
 use crate::diagnostic::Result;
 use crate::policy::Policies;
@@ -10,6 +10,7 @@ pub struct Options {
     pub(crate) policies: Vec<String>,
     pub(crate) sets: Vec<(String, String)>,
     pub(crate) runs: Option<u32>,
+    headroom: Option<f64>,
 }
 
 impl Options {
@@ -31,6 +32,22 @@ impl Options {
     #[must_use]
     pub fn runs(self, runs: u32) -> Self {
         Self { runs: Some(runs), ..self }
+    }
+
+    /// The share of further load that [`tune`](super::tune()) leaves room for. By default, 0.2.
+    #[must_use]
+    pub fn headroom(self, share: f64) -> Self {
+        Self { headroom: Some(share), ..self }
+    }
+
+    pub(crate) fn checked_headroom(&self) -> Result<f64> {
+        match self.headroom.unwrap_or(0.2) {
+            share @ 0.0..=10.0 => Ok(share),
+            share => Err(Diagnostic::input(
+                format!("{}% is no headroom", 100.0 * share),
+                "ask for 0% to 1000%",
+            )),
+        }
     }
 
     pub(crate) fn runs_or(&self, default: u32) -> Result<u32> {

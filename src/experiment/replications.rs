@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use crate::diagnostic::Result;
-use crate::engine::run_watched;
+use crate::engine::{self, run_watched};
 use crate::metrics::statistics::{Estimate, Spread};
 use crate::metrics::{Run, Sample, Summary};
 use crate::world::Keep;
@@ -14,6 +14,8 @@ pub struct Replications {
     runs: Vec<Run>,
     /// The same runs as each further pool saw them.
     pub pools: Vec<(String, Self)>,
+    /// Of several runs, the first that collapsed, with its decisions.
+    collapse: Option<Box<Self>>,
 }
 
 impl Replications {
@@ -45,7 +47,11 @@ impl Replications {
             check_rows((run.timeline.len() * model.pools.len()) as u64, count)?;
             Ok(if index == 0 { run } else { without_details(run) })
         };
-        Ok(Self::of((0..count.max(1)).into_par_iter().map(replicate).collect::<Result<_>>()?))
+        let runs: Vec<Run> =
+            (0..count.max(1)).into_par_iter().map(replicate).collect::<Result<_>>()?;
+        let collapsed = runs.iter().find(|run| count > 1 && run.summary.collapsed);
+        let in_detail = collapsed.map(|run| engine::run(model, run.seed)).transpose()?;
+        Ok(Self { collapse: in_detail.map(|run| Box::new(run.into())), ..Self::of(runs) })
     }
 
     fn of(mut runs: Vec<Run>) -> Self {
@@ -54,14 +60,26 @@ impl Replications {
         let next_pool = || {
             let (mut names, runs): (Vec<_>, _) =
                 of_runs.iter_mut().filter_map(Iterator::next).unzip();
-            Some((names.pop()?, Self { runs, pools: Vec::new() }))
+            Some((names.pop()?, Self { runs, pools: Vec::new(), collapse: None }))
         };
-        Self { runs, pools: std::iter::from_fn(next_pool).collect() }
+        Self { runs, pools: std::iter::from_fn(next_pool).collect(), collapse: None }
     }
 
     pub fn only_first(&self) -> Self {
         let pools = self.pools.iter().map(|(name, pool)| (name.clone(), pool.only_first()));
-        Self { runs: vec![self.first().clone()], pools: pools.collect() }
+        Self { runs: vec![self.first().clone()], pools: pools.collect(), collapse: None }
+    }
+
+    /// What the story and the charts are of. Medians would hide a collapse, so that is shown alone.
+    pub fn shown(&self) -> &Self {
+        self.collapse.as_deref().unwrap_or(self)
+    }
+
+    /// The runs that did not collapse, if others did.
+    pub fn survivors(&self) -> Option<Self> {
+        let runs: Vec<Run> =
+            self.runs.iter().filter(|run| !run.summary.collapsed).cloned().collect();
+        (1..self.runs.len()).contains(&runs.len()).then(|| Self::of(runs))
     }
 
     pub fn first(&self) -> &Run {
@@ -73,11 +91,15 @@ impl Replications {
     }
 
     pub fn estimate(&self, value: impl Fn(&Summary) -> Option<f64>) -> Option<Estimate> {
-        Estimate::of(self.runs.iter().filter_map(|run| value(&run.summary)))
+        Estimate::of_metric(self.runs.iter().filter_map(|run| value(&run.summary)))
     }
 
     pub fn deadlocked_runs(&self) -> usize {
         self.runs.iter().filter(|run| run.summary.deadlocked).count()
+    }
+
+    pub fn collapsed_runs(&self) -> usize {
+        self.runs.iter().filter(|run| run.summary.collapsed).count()
     }
 
     /// The sample times that at least half of the runs reach.

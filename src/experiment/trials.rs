@@ -10,7 +10,11 @@ use crate::{Estimate, Model, Summary, engine};
 pub type Progress<'a> = &'a (dyn Fn() + Sync);
 
 /// The totals of runs on consecutive seeds.
-pub struct Trials(pub Vec<Summary>);
+#[derive(Clone)]
+pub struct Trials {
+    pub first_seed: u64,
+    pub runs: Vec<Summary>,
+}
 
 impl Trials {
     /// Simulates on all cores. `runs` count from the model's seed.
@@ -24,18 +28,24 @@ impl Trials {
             progress();
             Ok(summary)
         };
+        let first_seed = model.seed().wrapping_add(runs.start.into());
         // Collected in order first, so that the error is the same whatever the number of threads.
         let results: Vec<Result<Summary>> = runs.into_par_iter().map(one).collect();
-        results.into_iter().collect::<Result<_>>().map(Self)
+        Ok(Self { first_seed, runs: results.into_iter().collect::<Result<_>>()? })
+    }
+
+    /// Each run's totals with its seed.
+    pub fn seeded(&self) -> impl Iterator<Item = (u64, &Summary)> {
+        (0..).map(|run| self.first_seed.wrapping_add(run)).zip(&self.runs)
     }
 
     pub fn values(&self, measure: impl Into<Measure>) -> impl Iterator<Item = f64> {
         let measure = measure.into();
-        self.0.iter().filter_map(move |summary| measure.of(summary))
+        self.runs.iter().filter_map(move |summary| measure.of(summary))
     }
 
     pub fn estimate(&self, measure: impl Into<Measure>) -> Option<Estimate> {
-        Estimate::of(self.values(measure))
+        Estimate::of_metric(self.values(measure))
     }
 
     pub fn mean(&self, measure: impl Into<Measure>) -> Option<f64> {
@@ -43,12 +53,16 @@ impl Trials {
     }
 
     pub fn deadlocked_runs(&self) -> usize {
-        self.0.iter().filter(|summary| summary.deadlocked).count()
+        self.runs.iter().filter(|summary| summary.deadlocked).count()
+    }
+
+    pub fn collapsed_runs(&self) -> usize {
+        self.runs.iter().filter(|summary| summary.collapsed).count()
     }
 
     /// Whether the latencies over all tasks are mere lower bounds in most runs.
     pub fn cut_short(&self) -> bool {
         let cut_short = |summary: &&Summary| summary.totals.all.is_some_and(|all| all.cut_short);
-        2 * self.0.iter().filter(cut_short).count() > self.0.len()
+        2 * self.runs.iter().filter(cut_short).count() > self.runs.len()
     }
 }

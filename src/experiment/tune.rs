@@ -1,12 +1,10 @@
-//! The search for the cheapest value of one key that meets some targets.
-//!
-//! More threads can be worse, so nothing is bisected over the whole range. The search climbs a
-//! ladder of values from the cheapest, then narrows in below the first that passes, or around the
-//! nearest miss if none does. A value counts only once it has passed on fresh seeds too.
+//! The search for the cheapest value of one key that meets some targets, and for one that lasts.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
-use super::{Bottleneck, Judgement, Ladder, Options, Progress, Target, Trials};
+use super::search::{Mark, Search};
+use super::{Bar, Bottleneck, Diagnosis, Exam, Examiner, Ladder, Options, Progress, Terms};
 use crate::diagnostic::Result;
 use crate::metrics::{Measure, Metric, Scope};
 use crate::policy::Policies;
@@ -15,22 +13,33 @@ use crate::{Diagnostic, Document, Model};
 const RUNS: u32 = 10;
 /// Rungs tried past the first that passes, to show what more would buy.
 const RUNGS_BEYOND: usize = 3;
+/// A recommendation may lie this share above the cheapest that lasts, since long runs are dear.
+const PRECISION: f64 = 0.02;
 
 /// What [`tune`] found. It serialises as `tune.json`.
 pub struct Tuning {
     pub(crate) tuner: Tuner,
-    /// How the scenario does as it is written.
-    pub(crate) as_written: Vec<Judgement>,
-    /// From the cheapest up.
-    pub(crate) candidates: Vec<Candidate>,
-    /// Why none passes, if none does.
-    pub(crate) bottleneck: Option<Bottleneck>,
+    pub(crate) as_written: Candidate,
+    /// By their place on the ladder, and so from the cheapest up.
+    pub(crate) candidates: BTreeMap<usize, Candidate>,
+    /// The cheapest that meets the targets on the scenario as it is.
+    pub(crate) minimum: Option<usize>,
+    pub(crate) advice: Advice,
 }
 
-/// Finds the cheapest value of one key that meets all of `targets`, such as `"latency_p99<500ms"`.
+pub enum Advice {
+    /// The scenario lasts as it is written.
+    Keep,
+    Set(usize),
+    /// No value lasts. This one came nearest.
+    None(usize, Diagnosis),
+}
+
+/// Finds a value of one key that meets all of `targets`, such as `"latency_p99<500ms"`, and lasts.
 ///
-/// `vary` gives the key and its values, as `--vary` does. Without it, the key is the one that the
-/// main pool's [`PoolConfig::knob`](crate::policy::PoolConfig::knob) names.
+/// Without `targets`, those of the scenario count. `vary` gives the key and its values, as `--vary`
+/// does. Without it, the key is the one that the main pool's
+/// [`PoolConfig::knob`](crate::policy::PoolConfig::knob) names.
 pub fn tune(
     scenario: &Document,
     targets: &[&str],
@@ -42,13 +51,19 @@ pub fn tune(
 }
 
 impl Tuning {
-    /// The cheapest setting that meets the targets, as keys with their values.
+    /// The cheapest setting that meets the targets, as keys with their values. It has no margin.
     pub fn minimum(&self) -> Option<Vec<(&str, &str)>> {
-        self.cheapest().map(|cheapest| self.tuner.ladder.settings(cheapest.place))
+        self.minimum.map(|place| self.tuner.ladder.settings(place))
     }
 
-    pub(crate) fn cheapest(&self) -> Option<&Candidate> {
-        self.candidates.iter().find(|candidate| candidate.passes())
+    /// What to change so that the targets hold with more load, and for long. It is empty if nothing
+    /// has to change, and `None` if no value was found.
+    pub fn recommended(&self) -> Option<Vec<(&str, &str)>> {
+        match self.advice {
+            Advice::Keep => Some(Vec::new()),
+            Advice::Set(place) => Some(self.tuner.ladder.settings(place)),
+            Advice::None(..) => None,
+        }
     }
 }
 
@@ -56,48 +71,42 @@ impl Tuning {
 pub struct Tuner {
     document: Document,
     pub model: Model,
-    pub policies: Policies,
-    pub targets: Vec<Target>,
+    pub examiner: Examiner,
     pub ladder: Ladder,
+    /// The share of further load that a recommendation must bear.
+    pub headroom: f64,
     pub warnings: Vec<String>,
     runs: u32,
 }
 
-/// One value that was tried.
+/// One setting that was tried.
 pub struct Candidate {
-    pub place: usize,
+    document: Document,
     pub model: Model,
-    /// One for each target.
-    pub judgements: Vec<Judgement>,
+    /// On the scenario as it is.
+    pub search: Exam,
     /// The same on fresh seeds, if it came to that.
-    pub confirmation: Option<Vec<Judgement>>,
-    pub peak_threads: f64,
-    pub mean_threads: f64,
+    pub confirmation: Option<Exam>,
+    /// With more load, again on fresh seeds, and then for long. They end with the first that it failed.
+    pub endurance: Vec<Exam>,
+    pub lasts: bool,
 }
 
 impl Candidate {
-    /// The judgements that count: those on fresh seeds, if there are any.
-    pub fn latest(&self) -> &[Judgement] {
-        self.confirmation.as_ref().unwrap_or(&self.judgements)
+    /// The exam on the scenario as it is that counts: that on fresh seeds, if there is one.
+    pub fn latest(&self) -> &Exam {
+        self.confirmation.as_ref().unwrap_or(&self.search)
     }
 
-    pub fn passes(&self) -> bool {
-        self.latest().iter().all(|judgement| judgement.met)
+    pub fn exams(&self) -> impl Iterator<Item = &Exam> {
+        std::iter::once(&self.search).chain(&self.confirmation).chain(&self.endurance)
     }
 
-    pub fn never_missed(&self) -> bool {
-        self.judgements.iter().chain(self.latest()).all(|j| j.runs_met == j.runs)
-    }
-
-    /// By how much it misses the target that it misses most.
-    pub fn shortfall(&self, targets: &[Target]) -> f64 {
-        let excess = |(target, judgement): (&Target, &Judgement)| target.excess(judgement.value);
-        targets.iter().zip(self.latest()).map(excess).fold(f64::NEG_INFINITY, f64::max)
+    /// The last exam that it sat.
+    pub fn hardest(&self) -> &Exam {
+        self.endurance.last().unwrap_or(self.latest())
     }
 }
-
-/// Candidates by place. A value that the scenario does not allow has its error instead.
-type Tried = BTreeMap<usize, Result<Candidate>>;
 
 impl Tuner {
     pub fn new(
@@ -109,54 +118,137 @@ impl Tuner {
     ) -> Result<Self> {
         let document = options.apply_once(scenario)?;
         let model = Model::resolve(&document, policies)?;
-        let targets = Target::parse_all(targets, &model)?;
-        if targets.is_empty() {
-            let remedy = "give one, as in --target 'latency_p99<500ms'";
-            return Err(Diagnostic::input("there is no target to tune for", remedy));
-        }
+        let examiner = Examiner::new(targets, &model, policies)?;
         let ladder =
             vary.map_or_else(|| Ladder::usual(&model), |vary| Ladder::given(vary, &model))?;
-        let warnings =
-            [options.warnings(scenario, policies), Target::warnings(&targets, &model)].concat();
-        let (policies, runs) = (policies.clone(), options.runs_or(RUNS)?);
-        Ok(Self { document, model, policies, targets, ladder, warnings, runs })
+        let warnings = [options.warnings(scenario, policies), examiner.warnings(&model)].concat();
+        let (headroom, runs) = (options.checked_headroom()?, options.runs_or(RUNS)?);
+        Ok(Self { document, model, examiner, ladder, headroom, warnings, runs })
+    }
+
+    /// About how many runs a tuning takes, for a progress bar.
+    pub fn expected_runs(&self) -> u64 {
+        40 * u64::from(self.runs)
     }
 
     pub fn run(self, progress: Progress<'_>) -> Result<Tuning> {
-        let candidates = self.search(progress)?;
-        let as_written = self.judge(&Trials::simulate(&self.model, 0..self.runs, progress)?);
-        let none_passes = !candidates.iter().any(Candidate::passes);
-        let bottleneck = none_passes.then(|| Bottleneck::find(&self, &candidates, progress));
-        Ok(Tuning { tuner: self, as_written, candidates, bottleneck })
+        let mut candidates = BTreeMap::new();
+        let search = self.find_minimum(&mut candidates, progress)?;
+        let mut as_written = self.candidate(self.document.clone(), progress)?;
+        if as_written.search.passed {
+            self.confirm(&mut as_written, progress)?;
+        }
+        // What is in production already need not be flawless: nothing was picked here by luck. And
+        // one that outgrows a stated limit does not last.
+        let _ = self.try_endurance(&mut as_written, Bar::Sound, progress);
+        let minimum = search.cheapest();
+        let advice = match minimum {
+            _ if as_written.lasts => Advice::Keep,
+            Some(minimum) => self.find_lasting(minimum, &mut candidates, progress)?,
+            None => self.give_up(&search, candidates.values().collect(), progress),
+        };
+        Ok(Tuning { tuner: self, as_written, candidates, minimum, advice })
     }
 
-    /// The candidates from the cheapest up. The first that passes has been confirmed.
-    fn search(&self, progress: Progress<'_>) -> Result<Vec<Candidate>> {
-        let mut tried = Tried::new();
-        loop {
-            if let Some(place) = self.next_rung(&tried).or_else(|| self.next_between(&tried)) {
-                match self.candidate(place, progress) {
-                    Err(error) if error.is_unknown_name() => return Err(error),
-                    candidate => tried.insert(place, candidate),
-                };
-                continue;
+    /// The most threads that the tuned pool had in any run, and their mean.
+    pub fn threads(&self, exam: &Exam) -> (f64, f64) {
+        let of_pool = |metric| match self.ladder.pool.index() {
+            0 => Measure::from(metric),
+            pool => {
+                Measure { metric, scope: Scope::Pool(self.model.scenario.pools[pool].name.clone()) }
             }
-            let cheapest = tried.values_mut().flatten().find(|candidate| candidate.passes());
-            let Some(candidate) = cheapest.filter(|candidate| candidate.confirmation.is_none())
-            else {
-                break;
-            };
-            let fresh = Trials::simulate(&candidate.model, self.runs..3 * self.runs, progress)?;
-            candidate.confirmation = Some(self.judge(&fresh));
-        }
-        if tried.values().all(Result::is_err) {
-            return tried.into_values().collect();
-        }
-        Ok(tried.into_values().flatten().collect())
+        };
+        let peak = exam.trials.values(of_pool(Metric::PEAK_THREADS)).fold(0.0, f64::max);
+        (peak, exam.trials.mean(of_pool(Metric::MEAN_THREADS)).unwrap_or_default())
     }
 
-    /// The scenario with the value at `place`.
-    pub fn document_at(&self, place: usize) -> Result<Document> {
+    /// The cheapest value of the search has passed on fresh seeds too.
+    fn find_minimum(
+        &self,
+        candidates: &mut BTreeMap<usize, Candidate>,
+        progress: Progress<'_>,
+    ) -> Result<Search<'_>> {
+        let beyond = if self.ladder.is_short_list() { usize::MAX } else { RUNGS_BEYOND };
+        let (mut search, mut first_error) = (Search::new(&self.ladder, 0, beyond, 0.0), None);
+        loop {
+            while let Some(place) = search.next() {
+                match self.document_at(place).and_then(|at| self.candidate(at, progress)) {
+                    Ok(candidate) => _ = candidates.insert(place, candidate),
+                    Err(error) if error.is_unknown_name() => return Err(error),
+                    // The scenario may not allow this value, and yet allow others.
+                    Err(error) => _ = first_error.get_or_insert(error),
+                }
+                search.mark(place, candidates.get(&place).map(|one| self.mark(&one.search)));
+            }
+            match search.cheapest().and_then(|place| Some((place, candidates.get_mut(&place)?))) {
+                Some((place, cheapest)) if cheapest.confirmation.is_none() => {
+                    self.confirm(cheapest, progress)?;
+                    search.mark(place, Some(self.mark(cheapest.latest())));
+                }
+                _ => return first_error.filter(|_| candidates.is_empty()).map_or(Ok(search), Err),
+            }
+        }
+    }
+
+    fn find_lasting(
+        &self,
+        minimum: usize,
+        candidates: &mut BTreeMap<usize, Candidate>,
+        progress: Progress<'_>,
+    ) -> Result<Advice> {
+        let (mut search, mut first_error) =
+            (Search::new(&self.ladder, minimum, 0, PRECISION), None);
+        while let Some(place) = search.next() {
+            let mut examine = || -> Result<Mark> {
+                let candidate = match candidates.entry(place) {
+                    Entry::Occupied(known) => known.into_mut(),
+                    Entry::Vacant(new) => {
+                        new.insert(self.candidate(self.document_at(place)?, progress)?)
+                    }
+                };
+                self.try_endurance(candidate, Bar::Flawless, progress)?;
+                Ok(self.mark(candidate.hardest()))
+            };
+            search
+                .mark(place, examine().map_err(|error| _ = first_error.get_or_insert(error)).ok());
+        }
+        match (search.cheapest(), search.nearest_miss(), first_error) {
+            (Some(place), ..) => Ok(Advice::Set(place)),
+            (None, None, Some(error)) => Err(error),
+            _ => {
+                let has_failed = |one: &&Candidate| !one.hardest().passed;
+                let failed = candidates.range(minimum..).map(|(_, one)| one).filter(has_failed);
+                Ok(self.give_up(&search, failed.collect(), progress))
+            }
+        }
+    }
+
+    /// `failed` goes from the cheapest up, and `search` has marked at least one of them.
+    fn give_up(
+        &self,
+        search: &Search<'_>,
+        failed: Vec<&Candidate>,
+        progress: Progress<'_>,
+    ) -> Advice {
+        let (nearest, dearest) =
+            search.nearest_miss().zip(failed.last()).expect("a value was tried");
+        // A target that some value meets does not tell why the others are missed.
+        let is_unmet = |index: usize| failed.iter().all(|one| !one.hardest().judgements[index].met);
+        let targets =
+            self.examiner.targets.iter().enumerate().filter(|(index, _)| is_unmet(*index));
+        let unmet = Examiner {
+            targets: targets.map(|(_, t)| t.clone()).collect(),
+            ..self.examiner.clone()
+        };
+        let exam = dearest.hardest();
+        let diagnosis = match unmet.targets.is_empty() && exam.unsound_runs() == 0 {
+            true => Diagnosis::without_experiments(&dearest.model, Bottleneck::Conflict),
+            false => Diagnosis::find(&unmet, &dearest.document, &dearest.model, exam, progress),
+        };
+        Advice::None(nearest, diagnosis)
+    }
+
+    fn document_at(&self, place: usize) -> Result<Document> {
         let mut document = self.document.clone();
         for (key, value) in self.ladder.settings(place) {
             document.set_by("--vary", key, value)?;
@@ -164,48 +256,53 @@ impl Tuner {
         Ok(document)
     }
 
-    pub fn judge(&self, trials: &Trials) -> Vec<Judgement> {
-        self.targets.iter().map(|target| target.judge(&trials.0)).collect()
-    }
-
-    fn candidate(&self, place: usize, progress: Progress<'_>) -> Result<Candidate> {
-        let model = Model::resolve(&self.document_at(place)?, &self.policies)?;
-        let trials = Trials::simulate(&model, 0..self.runs, progress)?;
-        let of_pool = |metric| match self.ladder.pool.index() {
-            0 => Measure::from(metric),
-            pool => Measure { metric, scope: Scope::Pool(model.scenario.pools[pool].name.clone()) },
-        };
-        let (peak, mean) = (of_pool(Metric::PEAK_THREADS), of_pool(Metric::MEAN_THREADS));
+    fn candidate(&self, document: Document, progress: Progress<'_>) -> Result<Candidate> {
+        let model = Model::resolve(&document, &self.examiner.policies)?;
+        let terms = Terms::plain(0..self.runs, Bar::Targets);
+        let search = self.examiner.examine(&document, &terms, progress)?;
         Ok(Candidate {
-            place,
+            document,
             model,
-            judgements: self.judge(&trials),
+            search,
             confirmation: None,
-            peak_threads: trials.values(peak).fold(0.0, f64::max),
-            mean_threads: trials.mean(mean).unwrap_or_default(),
+            endurance: Vec::new(),
+            lasts: false,
         })
     }
 
-    fn next_rung(&self, tried: &Tried) -> Option<usize> {
-        let candidates = || tried.values().flatten();
-        let unreached = |candidate: &Candidate| candidate.peak_threads <= candidate.place as f64;
-        let from_first_pass = candidates().skip_while(|candidate| !candidate.passes()).count();
-        if from_first_pass > RUNGS_BEYOND
-            || self.ladder.is_thread_count && candidates().any(unreached)
-        {
-            return None;
-        }
-        self.ladder.rungs().find(|place| !tried.contains_key(place))
+    fn confirm(&self, candidate: &mut Candidate, progress: Progress<'_>) -> Result<()> {
+        let terms = Terms::plain(self.runs..3 * self.runs, Bar::Targets);
+        candidate.confirmation =
+            Some(self.examiner.examine(&candidate.document, &terms, progress)?);
+        Ok(())
     }
 
-    fn next_between(&self, tried: &Tried) -> Option<usize> {
-        let candidates = || tried.values().flatten();
-        let shortfall = |candidate: &Candidate| candidate.shortfall(&self.targets);
-        let nearest_miss = || candidates().min_by(|a, b| shortfall(a).total_cmp(&shortfall(b)));
-        let focus = candidates().find(|candidate| candidate.passes()).or_else(nearest_miss)?;
-        let below = tried.range(..focus.place).next_back();
-        let above = tried.range(focus.place + 1..).next().filter(|_| !focus.passes());
-        let halfway = below.into_iter().chain(above).map(|(place, _)| place.midpoint(focus.place));
-        halfway.into_iter().find(|place| !tried.contains_key(place))
+    fn try_endurance(
+        &self,
+        candidate: &mut Candidate,
+        bar: Bar,
+        progress: Progress<'_>,
+    ) -> Result<()> {
+        let fresh = |round: u32| 3 * self.runs + round * RUNS..3 * self.runs + (round + 1) * RUNS;
+        let mut rounds = vec![(0..self.runs, false), (fresh(0), false)];
+        rounds.extend(candidate.model.scenario.is_steady().then(|| (fresh(1), true)));
+        for (seeds, is_long) in rounds {
+            if !candidate.hardest().passed {
+                return Ok(());
+            }
+            let terms = Terms { more_load: 1.0 + self.headroom, is_long, seeds, bar };
+            candidate.endurance.push(self.examiner.examine(
+                &candidate.document,
+                &terms,
+                progress,
+            )?);
+        }
+        candidate.lasts = candidate.hardest().passed;
+        Ok(())
+    }
+
+    fn mark(&self, exam: &Exam) -> Mark {
+        let shortfall = exam.shortfall(&self.examiner.targets);
+        Mark { passes: exam.passed, shortfall, peak_threads: self.threads(exam).0 }
     }
 }

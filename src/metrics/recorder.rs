@@ -1,7 +1,8 @@
 //! Turns what happens to tasks into totals and a timeline, as it happens, in constant memory.
 
+use super::collapse::{Flow, Pulse, Pulses};
 use super::tally::Tally;
-use super::{Deadlock, Ledger, Levels, Outcome, Run, Sample, Summary};
+use super::{Deadlock, Ledger, Levels, Outcome, Queueing, Run, Sample, Summary};
 use crate::Time;
 use crate::scenario::{PoolId, Scenario};
 
@@ -22,6 +23,7 @@ pub struct Recorder<'a> {
     cores: u32,
     tallies: Vec<Tally>,
     timeline: Vec<Sample>,
+    pulses: Pulses,
     tasks: Option<Vec<TaskRecord>>,
     completed: u64,
     lost: u64,
@@ -42,6 +44,7 @@ impl<'a> Recorder<'a> {
                 .map(|w| Tally::new(counted_from(w.background), w.failure_rate > 0.0))
                 .collect(),
             timeline: Vec::new(),
+            pulses: Pulses::new(scenario),
             tasks: keep_tasks.then(Vec::new),
             completed: 0,
             lost: 0,
@@ -131,8 +134,19 @@ impl<'a> Recorder<'a> {
         });
     }
 
+    /// When [`Recorder::take_pulse`] should next be called.
+    pub fn next_pulse(&self) -> Time {
+        self.pulses.next_due()
+    }
+
+    pub fn take_pulse(&mut self, time: Time, queueing: Queueing) {
+        self.pulses.take(self.pulse(time, queueing));
+    }
+
     pub fn finish(self, ending: Ending) -> Run {
-        let Ending { seed, end, ledger, cpu_time, deadlock } = ending;
+        let Ending { seed, end, ledger, cpu_time, deadlock, queueing } = ending;
+        let last_pulse = self.pulse(end, queueing);
+        let collapsed = deadlock.is_some() || self.pulses.have_collapsed(self.scenario, last_pulse);
         let counted_seconds = (end - self.scenario.warm_up).as_secs_f64();
         let tallies = self.scenario.workloads.iter().zip(&self.tallies);
         let foreground = tallies.filter(|(workload, _)| !workload.background);
@@ -160,13 +174,32 @@ impl<'a> Recorder<'a> {
             threads_started: ledger.threads_started,
             cpu_percent: self.cpu_percent(cpu_time, end),
             deadlocked: deadlock.is_some(),
+            collapsed,
+            recovery_s: queueing.backlogs.recovery().filter(|_| !collapsed).map(Time::as_secs_f64),
+            backlog_grows: self.pulses.show_growth(last_pulse),
             pools: Vec::new(),
         };
         let mut tasks = self.tasks.unwrap_or_default();
         tasks.sort_by_key(|task| task.arrived);
         let Ledger { decisions, climb, .. } = ledger;
-        let (timeline, pools, longest_lines) = (self.timeline, Vec::new(), Vec::new());
-        Run { seed, summary, timeline, decisions, pools, deadlock, climb, longest_lines, tasks }
+        let (timeline, (pools, longest_lines, occupancy)) = (self.timeline, Default::default());
+        Run {
+            seed,
+            summary,
+            timeline,
+            decisions,
+            pools,
+            deadlock,
+            climb,
+            longest_lines,
+            occupancy,
+            tasks,
+        }
+    }
+
+    fn pulse(&self, time: Time, queueing: Queueing) -> Pulse {
+        let flow = self.tallies.iter().map(Tally::flow).fold(Flow::default(), Flow::plus);
+        Pulse { time, queueing, flow }
     }
 
     fn tally(&mut self, workload: usize, arrived: Time) -> Option<&mut Tally> {
@@ -186,6 +219,7 @@ pub struct Ending {
     pub ledger: Ledger,
     pub cpu_time: Time,
     pub deadlock: Option<Deadlock>,
+    pub queueing: Queueing,
 }
 
 fn ratio(sum: f64, count: f64) -> Option<f64> {

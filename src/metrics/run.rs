@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{ClimbStep, Decision, Sample, Summary, TaskRecord};
+use super::{ClimbStep, Decision, Occupancy, Sample, Summary, TaskRecord};
 
 /// The result of one run, simulated or real.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,6 +22,8 @@ pub struct Run {
     pub(crate) climb: Vec<ClimbStep>,
     /// The most jobs that waited for each resource.
     pub(crate) longest_lines: Vec<usize>,
+    /// Empty unless asked for.
+    pub(crate) occupancy: Occupancy,
     /// Empty unless asked for.
     pub(crate) tasks: Vec<TaskRecord>,
 }

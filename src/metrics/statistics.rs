@@ -18,6 +18,10 @@ pub struct Estimate {
     pub low: Option<f64>,
     /// The upper end of that interval.
     pub high: Option<f64>,
+    /// The smallest of the values.
+    pub min: f64,
+    /// The largest.
+    pub max: f64,
 }
 
 impl Estimate {
@@ -27,8 +31,9 @@ impl Estimate {
         values.sort_by(f64::total_cmp);
         let runs = values.len();
         let median = (runs > 0).then(|| quantile(&values, 0.5))?;
-        if values[runs - 1] == f64::INFINITY {
-            return Some(Self { runs, median, mean: f64::INFINITY, low: None, high: None });
+        let (min, max) = (values[0], values[runs - 1]);
+        if max == f64::INFINITY {
+            return Some(Self { runs, median, mean: max, low: None, high: None, min, max });
         }
         let mean = values.iter().mean();
         let margin = StudentsT::new(0.0, 1.0, runs as f64 - 1.0).ok().map(|t| {
@@ -41,7 +46,17 @@ impl Estimate {
             mean,
             low: margin.map(|m| mean - m),
             high: margin.map(|m| mean + m),
+            min,
+            max,
         })
+    }
+
+    /// As [`Estimate::of`], with the interval cut to the values that were seen. Student's t assumes a
+    /// bell curve, and of a few scattered runs it can claim a latency below zero.
+    pub(crate) fn of_metric(values: impl IntoIterator<Item = f64>) -> Option<Self> {
+        let estimate = Self::of(values)?;
+        let seen = |end: f64| end.clamp(estimate.min, estimate.max);
+        Some(Self { low: estimate.low.map(seen), high: estimate.high.map(seen), ..estimate })
     }
 }
 

@@ -121,6 +121,14 @@ pub struct Summary {
     pub cpu_percent: f64,
     /// Whether some tasks could never have finished.
     pub deadlocked: bool,
+    /// Whether it deadlocked, ended on a backlog that it could not clear, or ended by losing most of
+    /// its tasks. A burst that drains has not collapsed, nor has a service that sheds load and stays
+    /// quick.
+    pub collapsed: bool,
+    /// From when the longest backlog began until it cleared. `None` if it never did, and after a collapse.
+    pub recovery_s: Option<f64>,
+    /// A queue was growing when the traffic ended, however slowly.
+    pub(crate) backlog_grows: bool,
     /// Each of the further pools, by name. Its tasks are all that came to it from outside: the tasks
     /// of its workloads, calls, and children that were forked onto it.
     pub pools: Vec<(String, Summary)>,

@@ -89,6 +89,7 @@ metrics! {
     ALL_P99 "all_latency_p99_s" "all latency p99" Seconds InExperiments Tasks |t| Some(t.all?.p99_s);
     ALL_MAX "all_latency_max_s" "all latency max" Seconds InExperiments Tasks |t| Some(t.all?.max_s);
     INCOMPLETE "incomplete_percent" "incomplete percent" Percent InExperiments Tasks |t| Some(t.incomplete_percent());
+    RECOVERY "recovery_s" "recovery" Seconds InSummary Pool |s| Some(s.recovery_s.unwrap_or(f64::INFINITY));
 }
 
 /// Each latency of the completed tasks, with the same over all tasks.
@@ -138,6 +139,13 @@ impl Metric {
     /// Whether it is a latency in which lost tasks count as infinitely slow.
     pub fn counts_lost_tasks(self) -> bool {
         OVER_ALL_TASKS.iter().any(|(_, all)| *all == self)
+    }
+
+    /// Whether a steady load that lasts twice as long has twice as much of it.
+    pub fn grows_with_time(&self) -> bool {
+        let sums = [Self::SUBMITTED, Self::RETRIES, Self::THREAD_SECONDS, Self::THREADS_STARTED];
+        let ends = [Self::LAST_FINISH, Self::DURATION];
+        self.unit == Unit::Outcomes || sums.contains(self) || ends.contains(self)
     }
 
     pub fn is_time(&self) -> bool {

@@ -3,6 +3,7 @@
 use hdrhistogram::Histogram;
 
 use super::buckets::Buckets;
+use super::collapse::Flow;
 use super::summary::AllTasks;
 use super::{Outcome, Totals};
 use crate::Time;
@@ -81,6 +82,19 @@ impl Tally {
     /// The tasks that have no outcome yet.
     pub fn open(&self) -> u64 {
         self.submitted - self.outcomes.iter().sum::<u64>()
+    }
+
+    pub fn flow(&self) -> Flow {
+        let [completed, rejected, failed, timed_out, ..] = self.outcomes;
+        let by_design = if self.fails_by_design { failed } else { 0 };
+        Flow {
+            submitted: self.submitted,
+            completed,
+            served: completed + by_design,
+            lost: rejected + timed_out + failed - by_design,
+            timed_out,
+            latency_s: self.latency_sum as f64 / 1e9,
+        }
     }
 
     pub fn merge(&mut self, other: &Self) {

@@ -17,7 +17,7 @@ const COLUMNS: [&str; 8] = [
     "scenario,policy,rank,verdict,deadlocked_runs",
     "quantity,real,predicted,error,predicted_at_measured_rate",
     "runs,deadlocked_runs,cut_short,submitted",
-    "seed,collapsed,submitted",
+    "seed,collapsed,deadlocked",
 ];
 const HEAD_BYTES: u64 = 1 << 16;
 /// A report names its version at its end.

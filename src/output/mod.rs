@@ -1,6 +1,7 @@
 //! Results as files: tables, JSON, pictures and pages. What they say comes from [`crate::report`].
 
 mod authorship;
+pub mod capacity;
 pub mod compare;
 mod draw;
 mod folder;
@@ -9,6 +10,7 @@ pub mod journal;
 #[cfg(feature = "cli")]
 pub mod real;
 pub mod run;
+pub mod runs;
 pub mod sweep;
 pub mod tune;
 

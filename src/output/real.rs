@@ -21,7 +21,7 @@ pub fn write(output: &mut Output, report: &Report<'_>, charts: bool) -> Result<(
         [("real/", Replications::from(report.real.run.clone())), ("sim/", predicted)]
     {
         run::write_tables(output, prefix, model, &runs)?;
-        let mut summary = summary_json(model, &runs);
+        let mut summary = summary_json(model, &runs, None);
         if prefix == "real/" {
             summary.insert("partial".to_owned(), report.why_partial().is_some().into());
             summary.insert("real".to_owned(), report.facts());

@@ -39,6 +39,11 @@ pub trait PoolConfig: Send + Sync + 'static {
         Vec::new()
     }
 
+    /// What can make those lines go wrong, as sentences.
+    fn cautions(&self, key: &str) -> Vec<String> {
+        Vec::new()
+    }
+
     /// The foreign runtime on which `sim real` can run it. Only this crate has such harnesses.
     #[doc(hidden)]
     fn harness(&self) -> Option<Harness<'_>> {

@@ -121,6 +121,10 @@ impl Policy for ForkJoin {
         }
     }
 
+    fn may_add_worker(&self, pool: &Pool) -> bool {
+        runnable(pool) < self.parallelism && (pool.idle() > 0 || pool.threads() < self.parallelism)
+    }
+
     fn on_timer(&mut self, pool: &mut Pool) {
         self.timer_set = false;
         if pool.active() == 0 && pool.now() >= self.quiet_since + self.keep_alive {

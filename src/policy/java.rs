@@ -110,9 +110,19 @@ impl PoolConfig for Java {
 
     fn lines_to_paste(&self, key: &str) -> Vec<(&'static str, String)> {
         match key {
-            "min_threads" | "max_threads" | "queue_capacity" => vec![("Java", self.constructor())],
+            "min_threads" | "max_threads" | "queue_capacity" | "idle_timeout" => {
+                vec![("Java", self.code())]
+            }
             _ => Vec::new(),
         }
+    }
+
+    fn cautions(&self, key: &str) -> Vec<String> {
+        let applies =
+            self.rules.queue_order == QueueOrder::Priority && !self.lines_to_paste(key).is_empty();
+        let caution = "With a priority queue, call execute() with tasks that are Comparable. submit() \
+                       wraps them, and then throws ClassCastException.";
+        applies.then(|| caution.to_owned()).into_iter().collect()
     }
 
     fn harness(&self) -> Option<Harness<'_>> {
@@ -140,7 +150,7 @@ impl PoolConfig for Java {
 }
 
 impl Java {
-    fn constructor(&self) -> String {
+    fn code(&self) -> String {
         let queue = match self.queue_capacity {
             _ if self.rules.queue_order == QueueOrder::Priority => {
                 "PriorityBlockingQueue<>()".to_owned()
@@ -155,12 +165,18 @@ impl Java {
             OnFull::Discard => ", new ThreadPoolExecutor.DiscardPolicy()",
             OnFull::DiscardOldest => ", new ThreadPoolExecutor.DiscardOldestPolicy()",
         };
-        format!(
+        let constructor = format!(
             "new ThreadPoolExecutor({}, {}, {}L, TimeUnit.MILLISECONDS, new {queue}{handler})",
             self.core_threads,
             self.max_threads,
-            self.rules.idle_timeout.as_nanos() / 1_000_000
-        )
+            self.rules.idle_timeout.as_nanos().div_ceil(1_000_000)
+        );
+        match self.retire_core_threads {
+            true => format!(
+                "ThreadPoolExecutor pool = {constructor}; pool.allowCoreThreadTimeOut(true);"
+            ),
+            false => constructor,
+        }
     }
 
     fn refuse_what_java_does(&self, settings: &Settings<'_>) -> Result<()> {

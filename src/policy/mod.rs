@@ -86,6 +86,12 @@ pub trait Policy: Send + Sync {
     /// Such a wait has ended.
     fn on_unblocked(&mut self, pool: &mut Pool) {}
 
+    /// Whether more items, or the timer, might still set another worker going if those that are active
+    /// never moved again. Deadlock detection asks this of a pool that is below its maximum.
+    fn may_add_worker(&self, pool: &Pool) -> bool {
+        true
+    }
+
     /// A worker has slept for [`Rules::idle_timeout`]. Return whether it exits; if it stays, it
     /// sleeps on without a timeout.
     fn on_idle_timeout(&mut self, pool: &mut Pool) -> bool {

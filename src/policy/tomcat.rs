@@ -17,6 +17,10 @@ pub struct Tomcat {
     in_flight: u64,
 }
 
+/// The default of a connector and of Spring Boot.
+const DEFAULT_SPARES: u32 = 10;
+/// The default of an `<Executor>`, which is the highest.
+const EXECUTOR_SPARES: u32 = 25;
 const KEYS: &[Key] = &[
     Key::whole("min_threads", 0..=limits::THREADS, "Threads that start with the pool, and stay"),
     MAX_THREADS.or("200"),
@@ -31,7 +35,7 @@ impl PoolConfig for Tomcat {
 
     fn read(settings: &mut Settings<'_>, _: &mut Setup<'_>) -> Result<Self> {
         let max_threads: u32 = settings.read("max_threads")?;
-        let min_threads = settings.read_or("min_threads", max_threads.min(10))?;
+        let min_threads = settings.read_or("min_threads", max_threads.min(DEFAULT_SPARES))?;
         check_min_max(settings, min_threads, max_threads)?;
         let rules = Rules {
             idle_timeout: settings.read("idle_timeout")?,
@@ -60,14 +64,28 @@ impl PoolConfig for Tomcat {
     }
 
     fn lines_to_paste(&self, key: &str) -> Vec<(&'static str, String)> {
-        let threads = self.rules.max_threads;
-        match key {
-            "max_threads" => vec![
-                ("server.xml", format!("maxThreads=\"{threads}\"")),
-                ("Spring Boot", format!("server.tomcat.threads.max={threads}")),
-            ],
-            _ => Vec::new(),
-        }
+        let spare = ("minSpareThreads", "min-spare", self.min_threads);
+        let most = ("maxThreads", "max", self.rules.max_threads);
+        let settings = match key {
+            // A maximum below the spare threads can keep the server from starting.
+            "max_threads" if self.rules.max_threads < EXECUTOR_SPARES => vec![spare, most],
+            "max_threads" => vec![most],
+            "min_threads" => vec![spare],
+            _ => return Vec::new(),
+        };
+        let attributes = settings.iter().map(|(name, _, n)| format!("{name}=\"{n}\""));
+        let properties =
+            settings.iter().map(|(_, name, n)| format!("server.tomcat.threads.{name}={n}"));
+        vec![
+            ("server.xml", attributes.collect::<Vec<_>>().join(" ")),
+            ("Spring Boot", properties.collect::<Vec<_>>().join("\n")),
+        ]
+    }
+
+    fn cautions(&self, key: &str) -> Vec<String> {
+        let caution = "In server.xml, a <Connector> that names an executor ignores these attributes. \
+                       Put them on the <Executor> then.";
+        self.lines_to_paste(key).first().map(|_| caution.to_owned()).into_iter().collect()
     }
 }
 

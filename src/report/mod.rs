@@ -1,9 +1,12 @@
 //! What results say: their sentences, tables, JSON and the data of their charts. Nothing here prints,
 //! draws or writes a file.
 
+mod capacity;
 pub mod chart;
 pub mod check;
 pub mod compare;
+mod diagnosis;
+mod exam;
 pub mod format;
 pub mod observed;
 #[cfg(feature = "cli")]

@@ -53,6 +53,7 @@ impl Arrivals {
     pub fn read(
         mut table: Settings<'_>,
         around: &Surroundings<'_>,
+        load: f64,
         needs_durations: bool,
     ) -> Result<Self> {
         table.declare(COMMON);
@@ -62,12 +63,14 @@ impl Arrivals {
         let stated_until: Option<Time> = table.read_optional("until")?;
         let until = stated_until.unwrap_or(around.default_until);
         let pattern = match table.read::<String>("kind")?.as_str() {
-            "burst" => read_burst(&mut table)?,
-            "steady" => Pattern::Steady(rate::read(&mut table, start, until)?),
-            "poisson" => Pattern::Poisson(rate::read(&mut table, start, until)?),
-            "trace" => Pattern::Trace(Trace::read(&mut table, around, needs_durations)?.into()),
+            "burst" => read_burst(&mut table, load)?,
+            "steady" => Pattern::Steady(rate::read(&mut table, start, until, load)?),
+            "poisson" => Pattern::Poisson(rate::read(&mut table, start, until, load)?),
+            "trace" => {
+                Pattern::Trace(Trace::read(&mut table, around, load, needs_durations)?.into())
+            }
             _ => Pattern::Closed {
-                users: table.read("users")?,
+                users: read_count(&mut table, "users", load, limits::USERS)?,
                 think: Distribution::read(table.field("think")?)?,
             },
         };
@@ -106,6 +109,10 @@ impl Arrivals {
     /// The requests that are replayed, if any.
     pub fn requests(&self) -> &[Request] {
         self.replay().map_or(&[], |replay| &replay.requests)
+    }
+
+    pub fn is_closed(&self) -> bool {
+        matches!(self.pattern, Pattern::Closed { .. })
     }
 
     pub fn is_endless(&self) -> bool {
@@ -153,8 +160,19 @@ impl Arrivals {
     }
 }
 
-fn read_burst(table: &mut Settings<'_>) -> Result<Pattern> {
-    let (count, times) = (table.read("count")?, table.read("times")?);
+/// A number of tasks or users, times `load`.
+fn read_count(table: &mut Settings<'_>, key: &'static str, load: f64, most: u32) -> Result<u32> {
+    let count = (f64::from(table.read::<u32>(key)?) * load).round();
+    if count > most.into() {
+        let cause = format!("at load = {load} this is {count}, past the limit of {most}");
+        return Err(table.refuse(key, cause, "lower it, or `load`"));
+    }
+    Ok(count as u32)
+}
+
+fn read_burst(table: &mut Settings<'_>, load: f64) -> Result<Pattern> {
+    let (count, times) =
+        (read_count(table, "count", load, limits::LIVE_TASKS)?, table.read("times")?);
     let every: Option<Time> = table.read_optional("every")?;
     if times > 1 && every.is_none() {
         let cause = "is missing, and `times` needs it";

@@ -20,6 +20,8 @@ pub struct Document {
     pub(super) root: Node,
     path: PathBuf,
     pub(super) logs: LogStore,
+    /// How many runs the result had that it was read from.
+    stored_runs: Option<u32>,
 }
 
 impl Document {
@@ -91,7 +93,7 @@ impl Document {
         })?;
         let table = Spanned::new(table.span(), DeValue::Table(table.into_inner()));
         let root = Node { origin: whole_file.clone(), ..Node::from_toml(&table, &locate) };
-        Ok(Self { root, path, logs: LogStore::default() })
+        Ok(Self { root, path, logs: LogStore::default(), stored_runs: None })
     }
 
     fn from_summary(text: &str, path: &Path) -> Result<Self> {
@@ -106,6 +108,9 @@ impl Document {
             root: Node::from_json(scenario, &origin),
             path: path.to_owned(),
             logs: LogStore::default(),
+            stored_runs: summary["runs"]
+                .as_u64()
+                .map(|runs| runs.clamp(1, limits::RUNS.into()) as u32),
         })
     }
 
@@ -168,6 +173,18 @@ impl Document {
     /// The value that is written under a dotted key of tables, unchecked.
     pub(crate) fn stated(&self, key: &str) -> Option<serde_json::Value> {
         key.split('.').try_fold(&self.root, Node::child).map(Node::to_json)
+    }
+
+    pub(crate) fn stored_runs(&self) -> Option<u32> {
+        self.stored_runs
+    }
+
+    /// What a scenario in full has under a key of `--set`, or else null.
+    pub(crate) fn value_in(in_full: &serde_json::Value, key: &str) -> serde_json::Value {
+        let origin = Origin::named(key);
+        let value =
+            find(&mut Node::from_json(in_full, &origin), key, &origin).map(|node| node.to_json());
+        value.ok().filter(|value| *value != serde_json::json!({})).unwrap_or_default()
     }
 
     /// The name of the main pool's policy, unchecked.

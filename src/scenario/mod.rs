@@ -17,13 +17,14 @@ pub mod schema;
 mod settings;
 pub mod steps;
 mod trace;
+mod traffic;
 mod variant;
 mod workload;
 
 pub use arrivals::{Arrivals, Pattern};
 pub use distribution::{Distribution, exponential};
 pub use document::Document;
-pub use field::Field;
+pub use field::{Field, Place};
 pub use key::Key;
 pub use machine::Machine;
 pub use pools::{NamedPool, PoolId};
@@ -42,6 +43,7 @@ use workload::Surroundings;
 
 /// The version of the scenario and result formats.
 pub const FORMAT: u32 = 1;
+pub const LOADS: std::ops::RangeInclusive<f64> = 0.000_001..=1e6;
 
 #[derive(Clone, Debug)]
 pub struct Scenario {
@@ -53,6 +55,10 @@ pub struct Scenario {
     /// Tasks that arrive before this are left out of the totals.
     pub warm_up: Time,
     pub warm_threads: u32,
+    /// The factor on the foreground traffic. The arrivals have it in them already.
+    pub load: f64,
+    /// As written, each with its place.
+    pub targets: Vec<(String, Place)>,
     pub machine: Machine,
     /// The main pool comes first.
     pub pools: Vec<NamedPool>,
@@ -84,6 +90,8 @@ const KEYS: &[Key] = &[
     Key::positive_duration("sample_interval", "The time between rows of the timeline").or("1s"),
     Key::duration("warm_up", "Earlier tasks are left out of the totals").or("0s"),
     Key::whole("warm_threads", 0..=limits::THREADS, "The main pool's threads at the start").or("0"),
+    Key::number("load", LOADS, "A factor on the traffic of every foreground workload").or("1.0"),
+    Key::new("targets", Kind::List(&Kind::Text), "Conditions such as latency_p99<1s"),
     Key::shape("pool", Shape::MainPool, "The main pool"),
     Key::new("pools", Kind::Named(&Kind::Shape(Shape::FurtherPool)), "Further pools, by name"),
     Key::new("resources", Kind::Named(&Kind::Table(RESOURCE)), "Locks and semaphores, by name"),
@@ -122,6 +130,8 @@ impl Scenario {
             sample_interval: top.read("sample_interval")?,
             warm_up: top.read("warm_up")?,
             warm_threads: top.read("warm_threads")?,
+            load: top.read("load")?,
+            targets: top.list("targets")?.iter().map(read_target).collect::<Result<_>>()?,
             machine: Machine::read(top.table("machine")?)?,
             pools: pools::read(&mut top)?,
             resources: read_resources(top.table("resources")?)?,
@@ -227,6 +237,11 @@ impl Scenario {
         workload.expected_tasks(until, self.machine_of(workload.pool).cores)
     }
 
+    /// The same, with their children and calls.
+    pub fn expected_jobs(&self, workload: &Workload) -> f64 {
+        self.expected_tasks(workload) * (1.0 + steps::descendants(&workload.steps))
+    }
+
     fn read_workloads(
         &mut self,
         top: &mut Settings<'_>,
@@ -244,6 +259,7 @@ impl Scenario {
         }
         let default_until = self.duration.or(self.shutdown.map(|shutdown| shutdown.at));
         let around = Surroundings {
+            load: self.load,
             resources: &self.resources,
             pools: &self.pools,
             default_until: default_until.unwrap_or(Time::NEVER),
@@ -297,10 +313,7 @@ impl Scenario {
                 "raise `sample_interval`, or shorten the run",
             ));
         }
-        let tasks = |workload: &Workload| {
-            self.expected_tasks(workload) * (1.0 + steps::descendants(&workload.steps))
-        };
-        let tasks: f64 = self.workloads.iter().map(tasks).sum();
+        let tasks: f64 = self.workloads.iter().map(|w| self.expected_jobs(w)).sum();
         if tasks > limits::TASKS as f64 {
             return Err(top.refuse(
                 "workload",
@@ -313,6 +326,10 @@ impl Scenario {
         }
         Ok(())
     }
+}
+
+fn read_target(field: &Field<'_>) -> Result<(String, Place)> {
+    Ok((field.as_text()?, field.place()))
 }
 
 fn read_resources(mut table: Settings<'_>) -> Result<Vec<Resource>> {

@@ -47,16 +47,21 @@ impl RateSegment {
     }
 }
 
-/// Reads `rate` and `changes` into segments that cover `start..until`.
-pub fn read(table: &mut Settings<'_>, start: Time, until: Time) -> Result<Vec<RateSegment>> {
-    let mut rate: f64 = table.read("rate")?;
+/// Reads `rate` and `changes`, times `load`, into segments that cover `start..until`.
+pub fn read(
+    table: &mut Settings<'_>,
+    start: Time,
+    until: Time,
+    load: f64,
+) -> Result<Vec<RateSegment>> {
+    let mut rate = load * table.read::<f64>("rate")?;
     let mut segments = Vec::new();
     let mut since = start;
     for change in table.list("changes")? {
         let mut change = change.table()?;
         change.allow_only(CHANGE)?;
         let (at, over): (Time, Time) = (change.read("at")?, change.read("over")?);
-        let new_rate: f64 = change.read("rate")?;
+        let new_rate = load * change.read::<f64>("rate")?;
         if at < since {
             let remedy = "list changes in order, each after `start` and after the previous ramp";
             return Err(change.refuse("at", format!("is before {since}"), remedy));

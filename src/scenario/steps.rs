@@ -47,6 +47,7 @@ pub enum Join {
 
 /// How a job waits for something other than time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(clippy::enum_variant_names)] // They are named after the steps.
 pub enum Wait {
     /// It frees its thread, and is queued again afterwards.
     Await,

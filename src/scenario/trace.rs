@@ -60,12 +60,13 @@ impl Trace {
     pub fn read(
         table: &mut Settings<'_>,
         around: &Surroundings<'_>,
+        load: f64,
         needs_durations: bool,
     ) -> Result<Self> {
         Ok(Self {
             file: read_file(table, around, needs_durations)?,
             file_place: table.place("file"),
-            factor: table.read("multiply")?,
+            factor: load * table.read::<f64>("multiply")?,
             factor_place: table.place("multiply"),
             from: read_edge(table, "from", Time::ZERO)?,
             to: read_edge(table, "to", Time::NEVER)?,

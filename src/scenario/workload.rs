@@ -44,6 +44,8 @@ pub struct Retry {
 
 /// What a workload needs to know of the scenario around it.
 pub struct Surroundings<'a> {
+    /// The factor on foreground traffic.
+    pub load: f64,
     pub resources: &'a [Resource],
     pub pools: &'a [NamedPool],
     /// The run's duration or its shutdown, if it has either.
@@ -85,16 +87,23 @@ impl Workload {
         let steps = steps::read(table, around, 1)?;
         let needs_durations = steps::use_logged_durations(&steps);
         let pool = table.get("pool").map(|name| pools::find(&name, around.pools)).transpose()?;
+        let background = table.read("background")?;
+        let load = if background { 1.0 } else { around.load };
         let workload = Self {
             name,
-            background: table.read("background")?,
+            background,
             pool: pool.unwrap_or(PoolId::MAIN),
             steps,
             priority: table.read("priority")?,
             failure_rate: table.read("failure_rate")?,
             timeout: read_timeout(table)?,
             retry: table.optional_table("retry")?.map(read_retry).transpose()?,
-            arrivals: Arrivals::read(table.field("arrivals")?.table()?, around, needs_durations)?,
+            arrivals: Arrivals::read(
+                table.field("arrivals")?.table()?,
+                around,
+                load,
+                needs_durations,
+            )?,
         };
         if needs_durations && workload.arrivals.trace().is_none() {
             let cause = "a duration is to come from a log, but the arrivals replay none";

@@ -64,6 +64,30 @@ impl Program {
         }
     }
 
+    /// The op that a job is in, if its next one is at `position`.
+    pub fn op_before(&self, position: u32) -> u32 {
+        let leads_here = |op: &Op| matches!(op, Op::Fork(fork) if fork.after == position);
+        self.ops.iter().position(leads_here).map_or(position.saturating_sub(1), |fork| fork as u32)
+    }
+
+    /// The step of an op as `--set` names it: `steps.1.steps.0`.
+    pub fn path_of(&self, op: u32) -> String {
+        let (mut path, mut position, mut index) = (String::new(), 0, 0);
+        while position < op {
+            match self.ops[position as usize] {
+                Op::Fork(Fork { after, .. }) | Op::Acquire { after, .. } if after <= op => {
+                    (position, index) = (after, index + 1);
+                }
+                Op::Fork(_) | Op::Acquire { .. } => {
+                    path += &format!("steps.{index}.");
+                    (position, index) = (position + 1, 0);
+                }
+                _ => (position, index) = (position + 1, index + 1),
+            }
+        }
+        format!("{path}steps.{index}")
+    }
+
     fn append(&mut self, steps: &[Step], pool: PoolId, closing: Op) {
         for step in steps {
             let position = self.ops.len();

@@ -69,8 +69,8 @@ pub fn find(view: &View<'_>) -> Option<Deadlock> {
 impl View<'_> {
     /// A cycle needs a permit or a limiter that is waited for, or else a pool that is stuck.
     fn is_suspect(&self) -> bool {
-        self.permits.iter().any(|permits| !permits.waiters.is_empty())
-            || self.entrances.gates.iter().flatten().any(|gate| !gate.waiting.is_empty())
+        self.permits.iter().any(|permits| !permits.waiters.jobs().is_empty())
+            || self.entrances.gates.iter().flatten().any(|gate| !gate.waiting.jobs().is_empty())
             || self.model.scenario.pool_ids().any(|pool| {
                 let mut occupants = self.occupants(pool);
                 occupants.all(|job| self.jobs[job].state != State::Running) && self.is_tied_up(pool)
@@ -140,7 +140,10 @@ impl View<'_> {
         for (place, gate) in self.entrances.gates.iter().enumerate() {
             let Some(gate) = gate else { continue };
             gate.admitted.keys().for_each(|job| add(Node::Limiter(place), 1, Node::Job(*job)));
-            gate.waiting.iter().for_each(|job| add(Node::Job(*job), 1, Node::Limiter(place)));
+            gate.waiting
+                .jobs()
+                .iter()
+                .for_each(|job| add(Node::Job(*job), 1, Node::Limiter(place)));
         }
         for caller in self.executors.iter().flat_map(Executor::workers) {
             if let (Some(Producer::Thread(thread)), Some(job)) =
@@ -195,7 +198,7 @@ impl View<'_> {
 }
 
 fn has_room(executor: &Executor) -> bool {
-    executor.view().active() < executor.rules.max_threads || executor.rules.replaces_queued
+    executor.may_add_worker() || executor.rules.replaces_queued
 }
 
 /// Removes every node whose wait can end. A node that is not in the graph does not wait.

@@ -61,7 +61,7 @@ impl<'m> Entrances<'m> {
         let mut inside = gates().flat_map(|gate| gate.admitted.keys()).chain(self.visits.keys());
         let has_ended = |id: &JobId| matches!(jobs[*id].state, State::Free | State::Ended);
         assert!(!inside.any(has_ended), "a job has ended without leaving its pool or limiter");
-        let waiting: usize = gates().map(|gate| gate.waiting.len()).sum();
+        let waiting: usize = gates().map(|gate| gate.waiting.jobs().len()).sum();
         assert_eq!(waiting, jobs.live().filter(|(_, job)| job.state == State::AtLimiter).count());
     }
 

@@ -1,7 +1,8 @@
 //! A limiter at work: the jobs that it has admitted, and those that wait at it.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 
+use super::line::Line;
 use crate::executor::JobId;
 use crate::limiter::{self, Finished, Limiter};
 use crate::{Outcome, Time};
@@ -10,7 +11,7 @@ pub struct Gate {
     limiter: Box<dyn Limiter>,
     /// Each with when it was admitted, and how many were under way then.
     pub admitted: BTreeMap<JobId, (Time, u32)>,
-    pub waiting: VecDeque<JobId>,
+    pub waiting: Line,
     most_waiting: usize,
 }
 
@@ -25,7 +26,7 @@ impl Gate {
         Self {
             limiter: (config.factory)(),
             admitted: BTreeMap::new(),
-            waiting: VecDeque::new(),
+            waiting: Line::default(),
             most_waiting: config.queue,
         }
     }
@@ -37,8 +38,8 @@ impl Gate {
         } else if self.has_room() {
             self.admit(now, job);
             Passage::Admitted
-        } else if self.waiting.len() < self.most_waiting {
-            self.waiting.push_back(job);
+        } else if self.waiting.jobs().len() < self.most_waiting {
+            self.waiting.join(now, job);
             Passage::Waits
         } else {
             Passage::Refused
@@ -56,7 +57,7 @@ impl Gate {
         let Some((since, in_flight)) = self.admitted.remove(&job) else { return };
         self.limiter.on_finished(&Finished { now, latency: now - since, in_flight, outcome });
         while self.has_room()
-            && let Some(next) = self.waiting.pop_front()
+            && let Some(next) = self.waiting.take_first(now)
         {
             self.admit(now, next);
             admitted(next);

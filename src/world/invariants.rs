@@ -61,7 +61,7 @@ impl<H: Host> World<'_, H> {
         let resources = self.permits.iter().zip(&self.model.scenario.resources);
         for ((permits, resource), (held, waiting)) in resources.zip(tallies) {
             assert_eq!(permits.free + held, resource.capacity, "permits are not conserved");
-            assert_eq!(permits.waiters.len(), waiting, "jobs waiting for a permit");
+            assert_eq!(permits.waiters.jobs().len(), waiting, "jobs waiting for a permit");
             assert!(permits.free == 0 || waiting == 0, "a job waits for a permit that is free");
         }
     }

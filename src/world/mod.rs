@@ -6,6 +6,7 @@
 //! and queues. The files here move jobs between them.
 
 mod callers;
+mod census;
 mod deadlock;
 mod entrances;
 mod executors;
@@ -14,6 +15,7 @@ mod gate;
 mod host;
 mod invariants;
 mod jobs;
+mod line;
 mod offers;
 mod permits;
 mod sampling;
@@ -96,7 +98,7 @@ impl<'m, H: Host> World<'m, H> {
             arriving: 0,
             permits: scenario.resources.iter().map(Permits::new).collect(),
             recorder: Recorder::new(scenario, keep.tasks),
-            sampling: Sampling::new(seed),
+            sampling: Sampling::new(seed, scenario),
             over: false,
             failure: None,
         };
@@ -229,6 +231,9 @@ impl<'m, H: Host> World<'m, H> {
         self.phase = Phase::Halted;
         self.end_all_tasks(Outcome::Cancelled);
         self.executors.iter_mut().for_each(Executor::halt);
+        let at_limiters = self.entrances.gates.iter_mut().flatten().map(|gate| &mut gate.waiting);
+        let lines = self.permits.iter_mut().map(|permits| &mut permits.waiters).chain(at_limiters);
+        lines.for_each(|line| line.clear(self.now));
         self.host.halt(self.now);
     }
 

@@ -1,8 +1,7 @@
 //! Resources: locks, semaphores and connection pools. Waiters are served in order.
 
-use std::collections::VecDeque;
-
 use super::jobs::State;
+use super::line::Line;
 use super::steps::Progress;
 use super::{Event, Host, World};
 use crate::Time;
@@ -12,13 +11,12 @@ use crate::workload::Op;
 
 pub struct Permits {
     pub free: u32,
-    pub waiters: VecDeque<JobId>,
-    pub longest_line: usize,
+    pub waiters: Line,
 }
 
 impl Permits {
     pub fn new(resource: &Resource) -> Self {
-        Self { free: resource.capacity, waiters: VecDeque::new(), longest_line: 0 }
+        Self { free: resource.capacity, waiters: Line::default() }
     }
 }
 
@@ -36,8 +34,7 @@ impl<H: Host> World<'_, H> {
             permits.free -= 1;
             return None;
         }
-        permits.waiters.push_back(id);
-        permits.longest_line = permits.longest_line.max(permits.waiters.len());
+        permits.waiters.join(self.now, id);
         // It stays at this op until it has the permit.
         self.jobs[id].position -= 1;
         if let Some(timeout) = timeout {
@@ -48,7 +45,7 @@ impl<H: Host> World<'_, H> {
 
     pub(super) fn release(&mut self, worker: Option<WorkerId>, resource: usize) {
         let permits = &mut self.permits[resource];
-        match permits.waiters.pop_front() {
+        match permits.waiters.take_first(self.now) {
             Some(waiter) => self.continue_waiter(waiter, self.jobs[waiter].position + 1, worker),
             None => permits.free += 1,
         }
@@ -63,10 +60,7 @@ impl<H: Host> World<'_, H> {
             && job.since + timeout <= self.now
         {
             job.failed = true;
-            let waiters = &mut self.permits[resource].waiters;
-            if let Some(place) = waiters.iter().position(|waiter| *waiter == id) {
-                waiters.remove(place);
-            }
+            self.permits[resource].waiters.leave(self.now, id);
             self.continue_waiter(id, after, None);
         }
     }

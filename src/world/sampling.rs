@@ -1,31 +1,41 @@
-//! Looking at the world: at each sample interval, and when the run ends.
+//! Looking at the world: for the timeline, for a deadlock, for a collapse, and when the run ends.
+//!
+//! Each has a clock of its own, so that no total depends on the timeline's interval.
 
 use super::{Host, Phase, World, deadlock};
 use crate::executor::Executor;
-use crate::metrics::{Deadlock, Ending, Outcome, Run};
+use crate::metrics::{Deadlock, Ending, Occupancy, Outcome, Run};
+use crate::scenario::Scenario;
 use crate::{Time, limits};
 
-/// With more jobs than this, samples are skipped between checks, so that checking stays cheap.
-const JOBS_CHECKED_PER_SAMPLE: u64 = 256;
+/// A deadlock is looked for each second. That is thinned out where there are more jobs than this,
+/// or more seconds have passed, so that it stays cheap.
+const JOBS_CHECKED_PER_SECOND: u64 = 256;
+const SECONDS_ALL_CHECKED: u64 = 4096;
 
 pub struct Sampling {
     seed: u64,
     next_sample: Time,
-    /// The earlier of the next sample and the end.
+    /// [`Time::NEVER`] in a run with a `duration`, which a deadlock does not end.
+    next_deadlock_check: Time,
+    /// The earliest of those, the next pulse and the end.
     next_checkpoint: Time,
     /// The one that ended the run, if one did.
     deadlock: Option<Deadlock>,
+    occupancy: Option<Occupancy>,
     /// Counted in debug builds only.
     pub events: u64,
 }
 
 impl Sampling {
-    pub fn new(seed: u64) -> Self {
+    pub fn new(seed: u64, scenario: &Scenario) -> Self {
         Self {
             seed,
             next_sample: Time::ZERO,
+            next_deadlock_check: scenario.duration.map_or(Time::ZERO, |_| Time::NEVER),
             next_checkpoint: Time::ZERO,
             deadlock: None,
+            occupancy: None,
             events: 0,
         }
     }
@@ -35,6 +45,11 @@ impl<H: Host> World<'_, H> {
     /// When [`World::advance`] next has something to do of its own.
     pub fn next_checkpoint(&self) -> Time {
         self.sampling.next_checkpoint
+    }
+
+    /// From now on, each sample also counts what holds the threads and the permits.
+    pub fn count_occupancy(&mut self) {
+        self.sampling.occupancy = Some(Occupancy::default());
     }
 
     /// Ends the run where it stands.
@@ -49,12 +64,16 @@ impl<H: Host> World<'_, H> {
         if self.now == self.sampling.next_sample {
             self.sample();
         }
-        let duration = self.model.scenario.duration;
-        self.sampling.next_checkpoint =
-            self.sampling.next_sample.min(duration.unwrap_or(Time::NEVER));
-        if duration.is_none() && self.deadlock_check_is_due() {
-            self.sampling.deadlock = self.find_deadlock();
+        if self.now == self.recorder.next_pulse() {
+            self.take_pulse();
         }
+        if self.now == self.sampling.next_deadlock_check {
+            self.check_for_deadlock();
+        }
+        let (duration, sampling) = (self.model.scenario.duration, &mut self.sampling);
+        let due = sampling.next_sample.min(sampling.next_deadlock_check);
+        sampling.next_checkpoint =
+            due.min(self.recorder.next_pulse()).min(duration.unwrap_or(Time::NEVER));
         if self.over || Some(self.now) == duration || self.sampling.deadlock.is_some() {
             self.stop();
         }
@@ -65,11 +84,13 @@ impl<H: Host> World<'_, H> {
             self.check_invariants();
         }
         let deadlock = self.sampling.deadlock.take().or_else(|| self.find_deadlock());
+        let mut queueing = self.queueing().into_iter();
         self.end_all_tasks(Outcome::Unfinished);
         let (seed, end) = (self.sampling.seed, self.now);
-        let ending = |executor: Executor, deadlock| {
+        let mut ending = |executor: Executor, deadlock| {
             let cpu_time = executor.view().cpu_time();
-            Ending { seed, end, ledger: executor.into_ledger(), cpu_time, deadlock }
+            let queueing = queueing.next().unwrap_or_default();
+            Ending { seed, end, ledger: executor.into_ledger(), cpu_time, deadlock, queueing }
         };
 
         let mut run = self.recorder.finish(ending(self.executors.main, deadlock));
@@ -79,7 +100,8 @@ impl<H: Host> World<'_, H> {
             run.summary.pools.push((pool.name.clone(), own.summary.clone()));
             run.pools.push((pool.name.clone(), own));
         }
-        run.longest_lines = self.permits.iter().map(|permits| permits.longest_line).collect();
+        run.longest_lines = self.permits.iter().map(|permits| permits.waiters.longest).collect();
+        run.occupancy = self.sampling.occupancy.unwrap_or_default();
         run
     }
 
@@ -95,12 +117,27 @@ impl<H: Host> World<'_, H> {
         for (recorder, executor) in recorders.zip(self.executors.iter()) {
             recorder.sample(self.now, executor.levels());
         }
+        if let Some(mut occupancy) = self.sampling.occupancy.take() {
+            self.count_holders(&mut occupancy);
+            self.sampling.occupancy = Some(occupancy);
+        }
         self.sampling.next_sample += self.model.scenario.sample_interval;
     }
 
-    fn deadlock_check_is_due(&self) -> bool {
-        let every = (1 + self.jobs.capacity() as u64 / JOBS_CHECKED_PER_SAMPLE).next_power_of_two();
-        self.recorder.rows().is_multiple_of(every)
+    fn take_pulse(&mut self) {
+        let queueing = self.queueing();
+        let recorders = std::iter::once(&mut self.recorder).chain(self.entrances.recorders());
+        recorders.zip(queueing).for_each(|(recorder, own)| recorder.take_pulse(self.now, own));
+    }
+
+    fn check_for_deadlock(&mut self) {
+        let second = self.now.as_nanos() / Time::from_secs(1).as_nanos();
+        let stride = (1 + second / SECONDS_ALL_CHECKED).next_power_of_two();
+        let every = (1 + self.jobs.capacity() as u64 / JOBS_CHECKED_PER_SECOND).next_power_of_two();
+        if (second / stride + 1).is_multiple_of(every) {
+            self.sampling.deadlock = self.find_deadlock();
+        }
+        self.sampling.next_deadlock_check = Time::from_secs(second + stride);
     }
 
     fn find_deadlock(&self) -> Option<Deadlock> {

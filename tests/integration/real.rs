@@ -142,7 +142,7 @@ fn refuses_by_name_what_a_backend_cannot_do() {
         ("s.toml --backend dotnet --policy tokio", "`tokio`"),
         ("s.toml --backend dotnet --set warm_threads=4", "warm_threads"),
         ("s.toml --backend dotnet --set shutdown.at=1s", "shutdown"),
-        ("s.toml --backend dotnet --policy dotnet:version=6,idle_timeout=1s", "idle_timeout"),
+        ("s.toml --backend dotnet --policy dotnet:version=5,idle_timeout=1s", "idle_timeout"),
         ("s.toml --backend dotnet --set pool.climbing.bias=0.155", "climbing.bias"),
         ("s.toml --backend dotnet --set pool.version=5 --set machine.cores=4096", "machine.cores"),
         (

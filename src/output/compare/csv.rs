@@ -3,11 +3,11 @@
 use crate::Estimate;
 use crate::diagnostic::Result;
 use crate::metrics::Measure;
-use crate::output::Output;
+use crate::output::{Output, runs};
 use crate::report::compare::{Report, Section, verdict};
 use crate::report::format::{cell, exact};
 
-const HEADER: [&str; 18] = [
+const HEADER: [&str; 21] = [
     "scenario",
     "policy",
     "rank",
@@ -26,10 +26,32 @@ const HEADER: [&str; 18] = [
     "ratio",
     "cut_short",
     "settings",
+    "collapsed_runs",
+    "min",
+    "max",
 ];
 
 pub fn write(output: &mut Output, report: &Report<'_>) -> Result<()> {
-    output.csv("compare.csv", &HEADER, report.sections.iter().flat_map(rows))
+    output.csv("compare.csv", &HEADER, report.sections.iter().flat_map(rows))?;
+    let entries = || {
+        report
+            .sections
+            .iter()
+            .flat_map(|s| s.comparison.entries.iter().map(|entry| (s.name, entry)))
+    };
+    let mut measures = Vec::new();
+    for measure in entries().flat_map(|(_, entry)| Measure::of_experiments(&entry.model.scenario)) {
+        if !measures.contains(&measure) {
+            measures.push(measure);
+        }
+    }
+    let rows = entries().flat_map(|(scenario, entry)| {
+        entry
+            .trials
+            .seeded()
+            .map(|(seed, run)| (vec![cell(scenario), cell(&entry.name)], seed, run))
+    });
+    runs::write(output, &["scenario", "policy"], &measures, rows)
 }
 
 fn rows(section: &Section<'_>) -> Vec<Vec<String>> {
@@ -60,6 +82,8 @@ fn rows(section: &Section<'_>) -> Vec<Vec<String>> {
             row.push(entry.trials.cut_short().to_string());
             // They are long, so they stand only once.
             row.push(if place == 0 { cell(&pool.settings) } else { String::new() });
+            row.push(entry.trials.collapsed_runs().to_string());
+            row.extend([estimate.map(|e| e.min), estimate.map(|e| e.max)].map(exact));
             rows.push(row);
         }
     }

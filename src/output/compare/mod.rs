@@ -20,8 +20,8 @@ impl Comparisons {
 }
 
 /// The files that [`write`] replaces.
-pub const FILES: [&str; 5] =
-    ["compare.csv", "compare.png", "compare.svg", "report.md", "report.html"];
+pub const FILES: [&str; 6] =
+    ["compare.csv", "runs.csv", "compare.png", "compare.svg", "report.md", "report.html"];
 
 pub fn write(output: &mut Output, report: &Report<'_>) -> Result<()> {
     let entries = report.sections.iter().flat_map(|section| &section.comparison.entries);

@@ -1,4 +1,4 @@
-//! The `[pool]` table of `dotnet`, and the runtime's own names for its settings.
+//! The `[pool]` table of `dotnet`.
 //!
 //! Upstream: `PortableThreadPool.cs`.
 
@@ -86,26 +86,11 @@ impl PoolConfig for Config {
     }
 
     fn lines_to_paste(&self, key: &str) -> Vec<(&'static str, String)> {
-        let (end, threads) = match key {
-            "min_threads" => ("Min", self.min_threads),
-            "max_threads" => ("Max", self.max_threads),
-            _ => return Vec::new(),
-        };
-        let prefix = if self.version == 5 { "COMPlus" } else { "DOTNET" };
-        let code = format!(
-            "ThreadPool.Get{end}Threads(out _, out var io); ThreadPool.Set{end}Threads({threads}, io);"
-        );
-        vec![
-            (
-                "runtimeconfig.json",
-                format!("\"System.Threading.ThreadPool.{end}Threads\": {threads}"),
-            ),
-            ("C#", code),
-            (
-                "environment (hexadecimal)",
-                format!("{prefix}_ThreadPool_Force{end}WorkerThreads={threads:X}"),
-            ),
-        ]
+        super::paste::lines(self, key)
+    }
+
+    fn cautions(&self, key: &str) -> Vec<String> {
+        super::paste::cautions(self, key)
     }
 
     fn harness(&self) -> Option<Harness<'_>> {

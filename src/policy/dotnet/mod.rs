@@ -21,6 +21,7 @@ mod config;
 mod gate;
 mod hill_climbing;
 mod lateness;
+mod paste;
 mod requests;
 mod sampler;
 

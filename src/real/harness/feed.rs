@@ -6,7 +6,9 @@ use super::event::{Event, MARK};
 use super::record::{Record, VERSION};
 use super::sizes::{Growth, SizeHistory};
 use super::stall::StallDetector;
-use crate::metrics::{Deadlock, Ending, Outcome, Recorder, StuckTasks, TaskRecord};
+use crate::metrics::{
+    Deadlock, Ending, Outcome, Queueing, Recorder, Spells, StuckTasks, TaskRecord,
+};
 use crate::real::Lateness;
 use crate::world::Keep;
 use crate::{Model, Run, Time};
@@ -25,6 +27,9 @@ pub struct Feed<'m> {
     sizes: SizeHistory,
     stall: StallDetector,
     cpu_time: Time,
+    /// A harness tells of its queue only at each sample.
+    pending: usize,
+    spells: Spells,
 }
 
 impl<'m> Feed<'m> {
@@ -41,6 +46,8 @@ impl<'m> Feed<'m> {
             sizes: SizeHistory::new(growth),
             stall: StallDetector::new(model),
             cpu_time: Time::ZERO,
+            pending: 0,
+            spells: Spells::default(),
         }
     }
 
@@ -72,6 +79,9 @@ impl<'m> Feed<'m> {
             Event::Sample(levels) => {
                 self.cpu_time = levels.cpu_time;
                 self.recorder.sample(at, levels);
+                let before = std::mem::replace(&mut self.pending, levels.pending as usize);
+                self.spells.note(at, before, self.pending);
+                self.recorder.take_pulse(at, self.queueing(at));
             }
             Event::Progress(progress) => {
                 self.threads = progress.threads;
@@ -91,15 +101,29 @@ impl<'m> Feed<'m> {
     }
 
     pub fn finish(mut self) -> Run {
-        let (end, deadlock) = (self.now, self.deadlock());
+        let (end, deadlock, queueing) = (self.now, self.deadlock(), self.queueing(self.now));
         for task in self.unanswered.into_values() {
             self.recorder.ended(TaskRecord { ended: end, ..task });
         }
         let (seed, ledger) = (self.model.seed(), self.sizes.ledger(end));
-        let mut run =
-            self.recorder.finish(Ending { seed, end, ledger, cpu_time: self.cpu_time, deadlock });
+        let mut run = self.recorder.finish(Ending {
+            seed,
+            end,
+            ledger,
+            cpu_time: self.cpu_time,
+            deadlock,
+            queueing,
+        });
         run.timeline.iter_mut().for_each(|sample| sample.goal = self.sizes.goal_at(sample.time));
         run
+    }
+
+    fn queueing(&self, now: Time) -> Queueing {
+        let workloads = &self.model.scenario.workloads;
+        let open =
+            self.unanswered.values().filter(|task| !workloads[task.workload].arrivals.is_closed());
+        let waiting = open.take(self.pending).count() as u64;
+        Queueing { waiting, backlogs: self.spells.backlogs(now, self.pending) }
     }
 
     fn submitted(&mut self, arrived: Time, id: u64, workload: usize) -> Result<(), String> {

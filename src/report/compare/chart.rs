@@ -1,6 +1,6 @@
 //! `compare.png`.
 
-use super::tables::{SHOWN, mean};
+use super::tables::{SHOWN, typical};
 use super::{Report, Section};
 use crate::experiment::Entry;
 use crate::metrics::Metric;
@@ -30,7 +30,7 @@ impl Report<'_> {
         Bars {
             title: self.title.clone(),
             subtitle: format!(
-                "{lead} Means of {}, with 95% intervals. Latency covers all tasks.",
+                "{lead} Means of {}, with 95% intervals; where runs are far apart, medians with ranges. Latency covers all tasks.",
                 self.runs
             ),
             columns: columns().map(|(_, heading)| heading.to_owned()).collect(),
@@ -43,10 +43,12 @@ fn bar(entry: &Entry, metric: Metric) -> Bar {
     if metric.is_time() && entry.trials.deadlocked_runs() > 0 {
         return Bar { value: f64::INFINITY, interval: None, text: "deadlock".to_owned() };
     }
-    let estimate = entry.trials.estimate(metric);
-    Bar {
-        value: estimate.map_or(0.0, |estimate| estimate.mean),
-        interval: estimate.and_then(|estimate| estimate.low.zip(estimate.high)),
-        text: mean(entry, metric),
-    }
+    let (value, interval) = match entry.trials.estimate(metric) {
+        Some(e) if entry.mean_misleads(metric) => {
+            (e.median, Some((e.min, e.max)).filter(|_| e.max.is_finite()))
+        }
+        Some(e) => (e.mean, e.low.zip(e.high)),
+        None => (0.0, None),
+    };
+    Bar { value, interval, text: typical(entry, metric) }
 }

@@ -13,10 +13,11 @@ use crate::experiment::{Comparison, Entry, Overall};
 pub use tables::Table;
 
 pub const METHOD: &str = "Every contender meets the same work on the same seeds. Figures are means over \
-    the runs, ± half their 95% interval. Latency covers all tasks: a lost one (rejected, timed out \
-    or cancelled) counts as infinitely slow, and an unfinished one at its age when the run ended. \
-    ≥ marks a lower bound, where the runs ended on a backlog. A difference is clear when its \
-    interval, paired by seed, excludes zero and it is at least 1%. Deadlocks rank last, then those \
+    the runs, ± half their 95% interval. Where the runs are far apart, they are medians with their \
+    range. Latency covers all tasks: a lost one (rejected, timed out or cancelled) counts as \
+    infinitely slow, and an unfinished one at its age when the run ended. ≥ marks a lower bound, where \
+    the runs ended on a backlog. A difference is clear when its interval, paired by seed, excludes \
+    zero and it is at least 1%. Deadlocks rank last, then those who collapse more often, then those \
     who complete a smaller share of their tasks; p99 latency decides the rest.";
 
 pub struct Report<'a> {
@@ -60,7 +61,7 @@ impl<'a> Report<'a> {
             verdict: overall.iter().map(verdict::overall).collect(),
             overall: (!overall.is_empty()).then(|| tables::overall(&overall)),
             sections: comparisons.iter().map(Section::new).collect(),
-            runs: count(baseline.trials.0.len() as f64, "run"),
+            runs: count(baseline.trials.runs.len() as f64, "run"),
             command,
         }
     }

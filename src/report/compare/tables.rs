@@ -26,8 +26,13 @@ pub struct Table {
 /// From the best down.
 pub fn results(comparison: &Comparison) -> Table {
     let row = |(rank, entry): (usize, &Entry)| {
-        let cells = metrics()
-            .map(|metric| mean(entry, metric) + &margin(metric, entry.trials.estimate(metric)));
+        let cells = metrics().map(|metric| match entry.trials.estimate(metric) {
+            Some(Estimate { min, max, .. }) if entry.mean_misleads(metric) => {
+                let [min, max] = [min, max].map(|end| format::metric(metric, Some(end)));
+                format!("{} ({min} to {max})", typical(entry, metric))
+            }
+            estimate => typical(entry, metric) + &margin(metric, estimate),
+        });
         [entry.name.clone(), rank.to_string()].into_iter().chain(cells).collect()
     };
     let header = ["", "rank"].into_iter().chain(SHOWN.map(|(_, heading)| heading)).collect();
@@ -67,9 +72,11 @@ pub fn overall(all: &[Overall<'_>]) -> Table {
     Table { header, rows: all.iter().map(row).collect() }
 }
 
-/// The mean over the runs, marked if it is only a lower bound.
-pub fn mean(entry: &Entry, metric: Metric) -> String {
-    format::metric_or_bound(metric, entry.trials.mean(metric), entry.trials.cut_short())
+/// The mean over the runs, or the median where that would mislead. A mere lower bound is marked.
+pub fn typical(entry: &Entry, metric: Metric) -> String {
+    let pick = |e: Estimate| if entry.mean_misleads(metric) { e.median } else { e.mean };
+    let value = entry.trials.estimate(metric).map(pick);
+    format::metric_or_bound(metric, value, entry.trials.cut_short())
 }
 
 /// Left out where it is too small to show in the figure's three digits.

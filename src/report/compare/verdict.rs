@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::tables::mean;
+use super::tables::typical;
 use crate::experiment::{Comparison, Entry, Overall, Verdict};
 use crate::metrics::Metric;
 use crate::report::format::number;
@@ -11,6 +11,7 @@ use crate::report::format::number;
 pub fn sentences(comparison: &Comparison) -> Vec<String> {
     let baseline = comparison.baseline();
     let mut sentences = vec![headline(comparison)];
+    sentences.extend(collapses(comparison));
     sentences.extend(comparison.entries[1..].iter().map(|entry| against(entry, baseline)));
     for (name, error) in &comparison.failures {
         sentences.push(format!("“{name}” could not be run: {}.", error.cause()));
@@ -61,7 +62,7 @@ fn headline(comparison: &Comparison) -> String {
     let names: Vec<String> = best.iter().map(|entry| format!("“{}”", entry.name)).collect();
     let standing = match &names[..] {
         [only] => format!("{only} is best, with"),
-        _ if entries[0].trials.0.len() == 1 => {
+        _ if entries[0].trials.runs.len() == 1 => {
             return "One run gives no interval, so there is no clear difference: raise --runs."
                 .into();
         }
@@ -73,13 +74,23 @@ fn headline(comparison: &Comparison) -> String {
     };
     format!(
         "{standing} a p99 latency of {} and a peak of {} threads.",
-        mean(cheapest, Metric::ALL_P99),
-        mean(cheapest, Metric::PEAK_THREADS)
+        typical(cheapest, Metric::ALL_P99),
+        typical(cheapest, Metric::PEAK_THREADS)
     )
 }
 
+fn collapses(comparison: &Comparison) -> Option<String> {
+    let collapse = |entry: &Entry| {
+        let (collapsed, all) = (entry.trials.collapsed_runs(), entry.runs().len());
+        (collapsed > entry.trials.deadlocked_runs())
+            .then(|| format!("{collapsed} of {all} runs of “{}”", entry.name))
+    };
+    let those: Vec<String> = comparison.entries.iter().filter_map(collapse).collect();
+    (!those.is_empty()).then(|| format!("There is a collapse in {}.", those.join(", and in ")))
+}
+
 fn against(entry: &Entry, baseline: &Entry) -> String {
-    let both = |metric| format!("{} against {}", mean(entry, metric), mean(baseline, metric));
+    let both = |metric| format!("{} against {}", typical(entry, metric), typical(baseline, metric));
     let lacks_p99 = |one: &Entry| one.trials.mean(Metric::ALL_P99) == Some(f64::INFINITY);
     let verdict = entry.verdict(baseline);
     let reason = match verdict {
@@ -90,13 +101,19 @@ fn against(entry: &Entry, baseline: &Entry) -> String {
             format!(
                 "it deadlocks in {} of {} runs",
                 entry.trials.deadlocked_runs(),
-                entry.trials.0.len()
+                entry.trials.runs.len()
             )
         }
+        Verdict::Collapses(_) => format!(
+            "it collapses in {} of {} runs against {}",
+            entry.trials.collapsed_runs(),
+            entry.runs().len(),
+            baseline.trials.collapsed_runs()
+        ),
         Verdict::DropsWork(_) => format!(
             "it leaves {}% of its tasks incomplete against {}%",
-            mean(entry, Metric::INCOMPLETE),
-            mean(baseline, Metric::INCOMPLETE)
+            typical(entry, Metric::INCOMPLETE),
+            typical(baseline, Metric::INCOMPLETE)
         ),
         _ if lacks_p99(entry) && lacks_p99(baseline) => {
             "both lose too many tasks to have a p99 latency".to_owned()

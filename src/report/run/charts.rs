@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::tables::{setting, setting_of};
+use super::verdict::headline;
 use crate::Model;
 use crate::experiment::{Replications, Spread};
 use crate::metrics::{ClimbStep, Curve, Reason, Run, Sample};
@@ -18,7 +19,8 @@ pub const TIME_AXIS: &str = "Time (s)";
 const MOST_FURTHER_POOLS: usize = 6;
 
 /// Threads and running above, and pending on its own scale below.
-pub fn timeline(model: &Model, runs: &Replications) -> Figure {
+pub fn timeline(model: &Model, all: &Replications) -> Figure {
+    let runs = all.shown();
     let mut panels = Vec::new();
     let pools = std::iter::once(runs).chain(runs.pools.iter().map(|(_, pool)| pool));
     for (id, pool) in model.scenario.pool_ids().zip(pools).take(1 + MOST_FURTHER_POOLS) {
@@ -47,8 +49,20 @@ pub fn timeline(model: &Model, runs: &Replications) -> Figure {
         panels.push(Panel { heading: heading.to_owned(), ..Panel::new(label, 160, vec![dots]) });
     }
     panels.extend(outcome_rates(runs));
+    if let Some(survivors) = all.survivors() {
+        let label =
+            format!("Threads where it does not collapse (median of {})", survivors.runs().len());
+        let threads = survivors.curve(|sample| Some(sample.threads.into()));
+        panels[0].series.push(Series::dashed(&label, GREY, medians(&threads)));
+    }
+    let title = match headline(all) {
+        Some(headline) => {
+            format!("{}: {headline}, and this is seed {}", model.name(), runs.first().seed)
+        }
+        None => model.name().to_owned(),
+    };
     Figure {
-        title: model.name().to_owned(),
+        title,
         subtitle: subtitle(model, runs),
         x_label: TIME_AXIS.into(),
         x_scale: Scale::Linear,
@@ -168,6 +182,8 @@ fn subtitle(model: &Model, runs: &Replications) -> String {
             .iter()
             .map(|deadlock| format!("deadlock from {}", seconds(deadlock.began_s))),
     );
+    let run = &runs.first().summary;
+    facts.extend((run.collapsed && !run.deadlocked).then(|| "collapsed".to_owned()));
     let description = model.scenario.description.trim().trim_end_matches('.');
     let facts = facts.join("; ");
     if description.is_empty() { facts } else { format!("{description}. {facts}") }

@@ -3,13 +3,17 @@
 use serde_json::{Map, Value, json};
 
 use super::verdict;
-use crate::experiment::Replications;
+use crate::experiment::{Cliff, Replications};
 use crate::metrics::{Metric, Shown, Unit};
 use crate::scenario::FORMAT;
 use crate::{Estimate, Model};
 
 /// The content of `summary.json`, which a command may add to.
-pub fn summary_json(model: &Model, runs: &Replications) -> Map<String, Value> {
+pub fn summary_json(
+    model: &Model,
+    runs: &Replications,
+    cliff: Option<&Cliff>,
+) -> Map<String, Value> {
     let first = runs.first();
     let mut summary = Map::new();
     let mut put = |key: &str, value: Value| summary.insert(key.to_owned(), value);
@@ -22,6 +26,7 @@ pub fn summary_json(model: &Model, runs: &Replications) -> Map<String, Value> {
     }
     put("deadlocked", json!(2 * runs.deadlocked_runs() >= runs.runs().len()));
     put("deadlocked_runs", json!(runs.deadlocked_runs()));
+    put("collapsed_runs", json!(runs.collapsed_runs()));
     put("deadlock", json!(runs.runs().iter().find_map(|run| run.deadlock.as_ref())));
     let workloads = first.summary.workloads.iter().enumerate().map(|(index, (name, _))| {
         let metrics = Metric::shown(Shown::InSummary).filter(Metric::is_per_workload);
@@ -35,7 +40,7 @@ pub fn summary_json(model: &Model, runs: &Replications) -> Map<String, Value> {
     }
     put("verdict", json!(verdict::sentences(model, runs)));
     put("notes", json!(model.notes()));
-    put("warnings", json!([model.warnings(), &verdict::warnings(runs)].concat()));
+    put("warnings", json!([model.warnings(), &verdict::warnings(runs, cliff)].concat()));
     put("scenario", model.in_full.clone());
     summary
 }

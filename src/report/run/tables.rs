@@ -1,10 +1,10 @@
 //! The tables that a run prints.
 
-use crate::Model;
 use crate::experiment::Replications;
 use crate::metrics::{Curve, Measure, Metric, Scope, Shown};
 use crate::report::format::{self, count, exact};
 use crate::scenario::PoolId;
+use crate::{Estimate, Model, Summary};
 
 const MOST_COLUMNS_OF_A_KIND: usize = 6;
 
@@ -25,10 +25,22 @@ pub fn setting_of(model: &Model, id: PoolId) -> String {
     format!("{}{}, on {machine}", pool.title(), size.unwrap_or_default())
 }
 
-/// The totals: overall, with intervals if there are several runs, and of each workload and each
-/// further pool.
+/// The totals: overall, and of each workload and each further pool. Where only some runs collapse,
+/// each kind of run has a table of its own, as no middle value would describe either.
 pub fn totals(runs: &Replications, width: usize) -> String {
-    let (several, first) = (runs.runs().len() > 1, &runs.first().summary);
+    let (collapsed, others): (Vec<_>, Vec<_>) =
+        runs.runs().iter().map(|run| &run.summary).partition(|summary| summary.collapsed);
+    let titled = |runs: &[&Summary], what| {
+        table(&format!("{} {what}", count(runs.len() as f64, "run")), runs, width)
+    };
+    if collapsed.is_empty() || others.is_empty() {
+        return table("", &[collapsed, others].concat(), width);
+    }
+    [titled(&collapsed, "with a collapse"), titled(&others, "without one")].join("\n\n")
+}
+
+fn table(title: &str, runs: &[&Summary], width: usize) -> String {
+    let (several, first) = (runs.len() > 1, runs[0]);
     let mut parts = Vec::new();
     if (2..=MOST_COLUMNS_OF_A_KIND).contains(&first.workloads.len()) {
         parts.extend(
@@ -37,15 +49,15 @@ pub fn totals(runs: &Replications, width: usize) -> String {
     }
     let pools = first.pools.iter().take(MOST_COLUMNS_OF_A_KIND);
     parts.extend(pools.map(|(name, _)| (format!("pools.{name}"), Scope::Pool(name.clone()))));
-    let mut header = vec!["", if several { "median" } else { "total" }];
-    header.extend(several.then_some("mean's 95% interval"));
+    let mut header = vec![title, if several { "median" } else { "total" }];
+    header.extend(several.then_some("range"));
     header.extend(parts.iter().map(|(heading, _)| heading.as_str()));
 
     let mut rows = Vec::new();
     for metric in Metric::shown(Shown::IfAny) {
         let estimate = |scope: &Scope| {
             let measure = Measure { metric, scope: scope.clone() };
-            runs.estimate(|summary| measure.of(summary))
+            Estimate::of(runs.iter().filter_map(|summary| measure.of(summary)))
         };
         let overall = estimate(&Scope::Run);
         let estimates: Vec<_> = parts.iter().map(|(_, scope)| estimate(scope)).collect();
@@ -56,8 +68,8 @@ pub fn totals(runs: &Replications, width: usize) -> String {
         let show = |value| format::metric(metric, value);
         let mut row = vec![metric.label.to_owned(), show(overall.map(|estimate| estimate.median))];
         if several {
-            let interval = overall.map(|e| format!("{} to {}", show(e.low), show(e.high)));
-            row.push(interval.unwrap_or_default());
+            let range = overall.map(|e| format!("{} to {}", show(Some(e.min)), show(Some(e.max))));
+            row.push(range.unwrap_or_default());
         }
         for ((_, scope), estimate) in parts.iter().zip(estimates) {
             let applies = metric.is_per_workload() || matches!(scope, Scope::Pool(_));

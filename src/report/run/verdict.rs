@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::tables::setting_of;
-use crate::experiment::Replications;
+use crate::experiment::{Cliff, Replications};
 use crate::metrics::{Deadlock, Decision, Reason, Run, StuckTasks, Totals};
 use crate::report::format::{count, number, seconds};
 use crate::scenario::{PoolId, Resource};
@@ -14,10 +14,27 @@ const SPELL_GAP: Time = Time::from_secs(20);
 /// From this share of lost or unfinished tasks on, the 99th percentile cannot be trusted.
 const SURVIVOR_BIAS: f64 = 0.01;
 
-/// The story of the first run.
+/// `6 of 20 runs collapse`, if there are several and any do.
+pub fn headline(runs: &Replications) -> Option<String> {
+    match (runs.collapsed_runs(), runs.runs().len()) {
+        (0, _) | (_, 1) => None,
+        (1, all) => Some(format!("1 of {all} runs collapses")),
+        (some, all) => Some(format!("{some} of {all} runs collapse")),
+    }
+}
+
+/// The story, after the count of collapses if there are several runs.
 pub fn sentences(model: &Model, runs: &Replications) -> Vec<String> {
+    let headline = headline(runs).map(|headline| format!("{headline}."));
+    headline.into_iter().chain(story(model, runs)).collect()
+}
+
+/// The story of the first run that collapsed, or else of the first run.
+pub fn story(model: &Model, all: &Replications) -> Vec<String> {
+    let runs = all.shown();
     let run = runs.first();
-    let mut sentences: Vec<String> = run.deadlock.iter().map(deadlock).collect();
+    let mut sentences: Vec<String> = collapse(model, run).into_iter().collect();
+    sentences.extend(run.deadlock.iter().map(deadlock));
     sentences.extend(size_changes(run));
     sentences.extend(backlog(model, PoolId::MAIN, run));
     for ((name, pool), id) in runs.pools.iter().zip(model.scenario.pool_ids().skip(1)) {
@@ -47,18 +64,20 @@ pub fn size_changes(run: &Run) -> Vec<String> {
     groups.iter().map(|group| size_change(run, group)).collect()
 }
 
-pub fn warnings(runs: &Replications) -> Vec<String> {
-    let mut warnings = Vec::new();
-    let left_out = runs.estimate(|summary| {
-        let Totals { submitted, completed, failed, .. } = summary.totals;
-        (completed > 0).then(|| (submitted - completed - failed) as f64 / submitted as f64)
-    });
-    if let Some(share) =
-        left_out.map(|estimate| estimate.median).filter(|share| *share >= SURVIVOR_BIAS)
-    {
+pub fn warnings(runs: &Replications, cliff: Option<&Cliff>) -> Vec<String> {
+    let mut warnings: Vec<String> = cliff.map(near_cliff).into_iter().collect();
+    let left_out = |runs: &Replications| {
+        let share = runs.estimate(|summary| {
+            let Totals { submitted, completed, failed, .. } = summary.totals;
+            (completed > 0).then(|| (submitted - completed - failed) as f64 / submitted as f64)
+        });
+        share.map(|estimate| estimate.median).filter(|share| *share >= SURVIVOR_BIAS)
+    };
+    let in_collapse = || Some((left_out(runs.shown())?, " in the run that is shown"));
+    if let Some((share, place)) = left_out(runs).map(|share| (share, "")).or_else(in_collapse) {
         warnings.push(format!(
             "the latencies look better than they are: they cover completed tasks only, and {}% of \
-             the tasks were unfinished, timed out, rejected or cancelled.",
+             the tasks{place} were unfinished, timed out, rejected or cancelled.",
             number(100.0 * share)
         ));
     }
@@ -67,6 +86,33 @@ pub fn warnings(runs: &Replications) -> Vec<String> {
         warnings.push(format!("{deadlocked} of the {all} runs deadlocked."));
     }
     warnings
+}
+
+/// Why one run is not enough.
+fn near_cliff(cliff: &Cliff) -> String {
+    match cliff {
+        Cliff::Seen { collapsed, runs } => format!(
+            "this pool is near its cliff, so one run misleads: {collapsed} of {runs} seeds collapse. \
+             See both outcomes with --runs 20."
+        ),
+        Cliff::Suspected => {
+            "this pool ran short of threads and its growth is noisy, so it may be near \
+             its cliff and other seeds may end differently. Check with --runs 20."
+                .to_owned()
+        }
+    }
+}
+
+fn collapse(model: &Model, run: &Run) -> Option<String> {
+    let totals = &run.summary.totals;
+    let lost = totals.rejected + totals.failed + totals.timed_out;
+    let how = match model.scenario.duration {
+        Some(_) if totals.unfinished >= lost => "it ends on a backlog that it cannot clear",
+        _ => "by the end, most of the tasks that arrive are lost",
+    };
+    // A deadlock has a sentence of its own.
+    (run.summary.collapsed && !run.summary.deadlocked)
+        .then(|| format!("This run collapses: {how}."))
 }
 
 fn size_change(run: &Run, group: &[&Decision]) -> String {
@@ -142,8 +188,10 @@ fn backlog(model: &Model, pool: PoolId, run: &Run) -> Option<String> {
     } else {
         format!("The cores were {cpu:.0}% busy meanwhile.")
     };
+    let cleared = |time: f64| format!(" The longest backlog cleared after {}.", seconds(time));
+    let recovery = run.summary.recovery_s.map(cleared).unwrap_or_default();
     Some(format!(
-        "The queue was longer than the pool for {}, with a peak of {} at {}. {cause}",
+        "The queue was longer than the pool for {}, with a peak of {} at {}. {cause}{recovery}",
         seconds(model.scenario.sample_interval.as_secs_f64() * queued.len() as f64),
         count(longest.pending.into(), "item"),
         seconds(longest.time.as_secs_f64()),

@@ -1,65 +1,25 @@
 //! `tune.png`: each target over the values tried, and what they cost in threads.
 
-use crate::experiment::{Candidate, Target, Tuning};
-use crate::report::chart::{
-    BLUE, Figure, GREEN, GREY, Marker, Panel, SKY, Scale, Series, VERMILION,
-};
-use crate::report::format::axis_title;
+use crate::experiment::{Advice, Tuning};
+use crate::report::chart::{BLUE, Figure, Marker, Panel, SKY, Scale, Series};
 
 impl Tuning {
     pub(crate) fn chart(&self) -> Figure {
         let axis = &self.tuner.ladder.axis;
         let numbers = axis.numbers();
-        let x = |candidate: &Candidate| {
-            numbers.as_ref().map_or(candidate.place as f64 + 1.0, |all| all[candidate.place])
-        };
-        let candidates = || self.candidates.iter();
-        let panel = |(index, target): (usize, &Target)| {
-            let point = |candidate: &Candidate| {
-                (x(candidate), candidate.latest()[index].value.unwrap_or(f64::NAN))
-            };
-            let those = |met| candidates().filter(move |a| a.latest()[index].met == met).map(point);
-            let bound = |candidate: &Candidate| (x(candidate), target.bound);
-            let valueless =
-                candidates().filter(|candidate| candidate.latest()[index].value.is_err());
-            // These are worse than any value, so they go beyond them all.
-            let values = || candidates().map(|candidate| point(candidate).1);
-            let beyond = match target.is_ceiling {
-                true => 1.5 * values().fold(target.bound, f64::max),
-                false => values().fold(target.bound, f64::min) / 1.5,
-            };
-            let series = vec![
-                Series::dashed(&target.text, GREY, candidates().map(bound)),
-                Series::thin_line("", BLUE, candidates().map(point)),
-                Series::marks(
-                    "Recommended",
-                    GREEN,
-                    Marker::Up,
-                    self.cheapest().into_iter().filter(|_| !self.is_moot()).map(point),
-                ),
-                Series::marks("Met", GREEN, Marker::Dot, those(true)),
-                Series::marks("Missed", VERMILION, Marker::Dot, those(false)),
-                Series::marks(
-                    "Off the scale: lost tasks, backlog or deadlock",
-                    VERMILION,
-                    Marker::Square,
-                    valueless.map(|candidate| (x(candidate), beyond)),
-                ),
-            ];
-            Panel::new(&axis_title(&target.measure), 360, series).on_suitable_scale()
-        };
-        let mut panels: Vec<Panel> = self.tuner.targets.iter().enumerate().map(panel).collect();
+        let x = |place: usize| numbers.as_ref().map_or(place as f64 + 1.0, |all| all[place]);
+        let exams: Vec<_> =
+            self.candidates.iter().map(|(place, one)| (x(*place), one.latest())).collect();
+        let mut labelled = Vec::new();
+        labelled.extend(self.minimum.map(|place| ("Minimum", Marker::Diamond, x(place))));
+        if let Advice::Set(place) = self.advice {
+            labelled.push(("Recommended", Marker::Up, x(place)));
+        }
+        let mut panels = self.tuner.examiner.panels(&exams, &labelled);
+        let threads = || exams.iter().map(|(x, exam)| (*x, self.tuner.threads(exam)));
         let threads = vec![
-            Series::line(
-                "Peak",
-                BLUE,
-                candidates().map(|candidate| (x(candidate), candidate.peak_threads)),
-            ),
-            Series::line(
-                "Mean",
-                SKY,
-                candidates().map(|candidate| (x(candidate), candidate.mean_threads)),
-            ),
+            Series::line("Peak", BLUE, threads().map(|(x, (peak, _))| (x, peak))),
+            Series::line("Mean", SKY, threads().map(|(x, (_, mean))| (x, mean))),
         ];
         panels.push(Panel::new("Threads", 220, threads));
         let unit = match numbers {
@@ -70,11 +30,11 @@ impl Tuning {
         Figure {
             title: format!("{}: tuning", self.tuner.model.name()),
             subtitle: format!(
-                "{} Nine runs in ten do at least as well as each dot.",
+                "{} The dots are at the load as written. Nine in ten of a value's runs do at least as well.",
                 self.headline()
             ),
             x_label: format!("{}{unit}", axis.key),
-            x_scale: Scale::suiting(candidates().map(x)),
+            x_scale: Scale::suiting(exams.iter().map(|(x, _)| *x)),
             panels,
         }
     }

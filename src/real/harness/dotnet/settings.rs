@@ -54,8 +54,8 @@ pub fn variables(pool: &Config) -> Result<Vec<(String, String)>> {
 
 /// The `configProperties` of `runtimeconfig.json`.
 pub fn properties(pool: &Config) -> Result<Value> {
-    if pool.version < 8 && pool.idle_timeout != DEFAULT_IDLE_TIMEOUT {
-        return Err(lacks("dotnet", "`pool.idle_timeout`", "before .NET 8 it is fixed at 20s"));
+    if pool.version < 6 && pool.idle_timeout != DEFAULT_IDLE_TIMEOUT {
+        return Err(lacks("dotnet", "`pool.idle_timeout`", "in .NET 5 it is fixed at 20s"));
     }
     let blocking = &pool.blocking;
     Ok(json!({

@@ -1,8 +1,9 @@
 //! A condition on a run's totals, such as `latency_p99<500ms`, that dropping work cannot satisfy.
 
+use super::{Measure, Metric, Scope, Summary, Totals, Unit};
 use crate::diagnostic::Result;
-use crate::metrics::{Measure, Metric, Scope, Totals, Unit};
-use crate::{Diagnostic, Model, Summary, Time};
+use crate::scenario::{Place, Scenario};
+use crate::{Diagnostic, Time};
 
 /// A target is met when it holds in this share of the runs.
 const CONFIDENCE: f64 = 0.9;
@@ -39,26 +40,50 @@ pub enum Obstacle {
 }
 
 impl Target {
+    /// The seeds on which a target is judged, unless the user says otherwise.
+    pub const RUNS: u32 = 20;
+
     /// What is legal in `targets`, but unlikely to do what their author hopes.
-    pub fn warnings(targets: &[Self], model: &Model) -> Vec<String> {
+    pub fn warnings(targets: &[Self], scenario: &Scenario) -> Vec<String> {
         let warning = |target: &Self| {
             format!(
-                "--target {} tests nothing, as no task can time out. Give the workload a timeout, \
+                "the target {} tests nothing, as no task can time out. Give the workload a timeout, \
                  as in timeout = \"5s\".",
                 target.text
             )
         };
-        targets.iter().filter(|target| target.lacks_timeout(model)).map(warning).collect()
+        targets.iter().filter(|target| target.lacks_timeout(scenario)).map(warning).collect()
     }
 
-    pub fn parse_all(texts: &[impl AsRef<str>], model: &Model) -> Result<Vec<Self>> {
-        texts.iter().map(|text| Self::parse(text.as_ref(), model)).collect()
+    /// Those that `flags` give, or else the scenario's own.
+    pub fn parse_all(flags: &[impl AsRef<str>], scenario: &Scenario) -> Result<Vec<Self>> {
+        let of_flag = |text: &str| Self::parse(text, scenario, &format!("--target {text}"));
+        let written = |(text, place): &(String, Place)| {
+            Self::parse(text, scenario, text)
+                .map_err(|error| place.refuse(error.cause(), error.help().unwrap_or_default()))
+        };
+        match flags {
+            [] => scenario.targets.iter().map(written).collect(),
+            _ => flags.iter().map(|text| of_flag(text.as_ref())).collect(),
+        }
     }
 
-    fn parse(text: &str, model: &Model) -> Result<Self> {
+    /// The same demand of a run that lasts `times` as long.
+    pub fn stretched(&self, times: f64) -> Self {
+        let grows = self.measure.metric.grows_with_time() && !self.is_share;
+        Self { bound: if grows { self.bound * times } else { self.bound }, ..self.clone() }
+    }
+
+    /// How many of `runs` may miss a target that is met.
+    pub fn misses_allowed(runs: u32) -> u32 {
+        runs - (CONFIDENCE * f64::from(runs)).ceil() as u32
+    }
+
+    /// `context` leads a message.
+    fn parse(text: &str, scenario: &Scenario, context: &str) -> Result<Self> {
         let wrong = |cause: &str| {
             Diagnostic::input(
-                format!("--target {text}: {cause}"),
+                format!("{context}: {cause}"),
                 "write METRIC<BOUND with <, <=, > or >=, in quotes for the shell: \
                  'latency_p99<500ms', 'api.goodput>=90', 'rejected<1%'",
             )
@@ -66,8 +91,7 @@ impl Target {
         let at = text.rfind(['<', '>']).ok_or_else(|| wrong("there is no comparison"))?;
         let (subject, bound) = (text[..at].trim(), &text[at + 1..]);
         let (is_strict, bound) = (!bound.starts_with('='), bound.trim_start_matches('=').trim());
-        let measure =
-            Measure::parse(subject)?.within(&model.scenario, &format!("--target {text}"))?;
+        let measure = Measure::parse(subject)?.within(scenario, context)?;
         let metric = measure.metric;
         let is_share = bound.ends_with('%') && metric.unit == Unit::Outcomes;
         let is_percent = is_share || metric.unit == Unit::Percent;
@@ -99,10 +123,10 @@ impl Target {
     }
 
     /// Whether it counts timeouts where no caller has one.
-    fn lacks_timeout(&self, model: &Model) -> bool {
+    fn lacks_timeout(&self, scenario: &Scenario) -> bool {
         let is_meant =
             |name: &String| !matches!(&self.measure.scope, Scope::Workload(meant) if meant != name);
-        let mut meant = model.scenario.foreground().filter(|workload| is_meant(&workload.name));
+        let mut meant = scenario.foreground().filter(|workload| is_meant(&workload.name));
         self.measure.metric == Metric::TIMED_OUT && meant.all(|workload| workload.timeout.is_none())
     }
 
@@ -122,6 +146,7 @@ impl Target {
             self.check_times(totals)?;
         }
         match self.measure.of(summary).ok_or(Obstacle::NoTasks)? {
+            f64::INFINITY if self.measure.metric == Metric::RECOVERY => Err(Obstacle::Backlog),
             f64::INFINITY => Err(Obstacle::LostTasks),
             count if self.is_share => Ok(100.0 * count / totals.submitted.max(1) as f64),
             value => Ok(value),

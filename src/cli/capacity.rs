@@ -1,0 +1,45 @@
+//! `sim capacity`.
+
+use std::process::ExitCode;
+
+use super::console;
+use super::scenario_args::{OneScenario, runs_parser};
+use super::target::{Targets, exit_code};
+use crate::diagnostic::Result;
+use crate::experiment::{Survey, Target};
+use crate::output;
+use crate::policy::Policies;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    input: OneScenario,
+    #[command(flatten)]
+    targets: Targets,
+    /// Seeds for each load
+    #[arg(long, value_name = "N", default_value_t = Target::RUNS, value_parser = runs_parser())]
+    runs: u32,
+}
+
+pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
+    let (scenario, options) = args.input.load_apart()?;
+    let survey = Survey::new(&scenario, &args.targets.target, &options.runs(args.runs), policies)?;
+    let mut output = args.input.common.output(survey.model.name(), "capacity")?;
+    output.protect(scenario.logs_read());
+    output.check(output::capacity::FILES)?;
+    survey.model.notes().iter().for_each(|note| console::note(note));
+    survey.warnings.iter().for_each(|warning| console::warn(warning));
+
+    let counter = console::counter(survey.expected_runs(), "Searching");
+    let capacity = survey.run(&counter)?;
+    drop(counter);
+    output::capacity::write(&mut output, &capacity)?;
+
+    console::say(&capacity.headline())?;
+    console::print("")?;
+    console::say_list(&capacity.sentences())?;
+    console::print("")?;
+    let chart = output.folder().join("capacity.png");
+    console::say(&format!("Results: {} and the files beside it", chart.display()))?;
+    Ok(exit_code(capacity.load().is_some()))
+}

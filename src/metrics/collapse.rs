@@ -1,0 +1,128 @@
+//! Whether a run has collapsed. `docs/experiments.md` states the rule for users.
+//!
+//! It is judged from a few pulses that are taken at fixed shares of the time in which tasks arrive,
+//! so it does not depend on the timeline's samples.
+
+use super::Backlogs;
+use crate::Time;
+use crate::scenario::Scenario;
+
+const PULSES_AT: [f64; 4] = [0.5, 0.9, 0.95, 1.0];
+/// Fewer lost tasks than this can be chance.
+const FEW: u64 = 10;
+/// A service is quick if its tasks take this long at most, or so many times their own work.
+const QUICK_SECONDS: f64 = 2.0;
+const QUICK_TIMES_WORK: f64 = 20.0;
+
+/// What waits at one moment.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Queueing {
+    /// Jobs that wait for a thread, a permit, a limiter or a core, and whose caller still listens.
+    /// Those of closed workloads are left out: their users wait, so they cannot pile up.
+    pub waiting: u64,
+    pub backlogs: Backlogs,
+}
+
+/// Counts of tasks since the start.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Flow {
+    pub submitted: u64,
+    pub completed: u64,
+    /// Completed, or failed as the workload's `failure_rate` says.
+    pub served: u64,
+    pub lost: u64,
+    pub timed_out: u64,
+    /// The sum over the completed tasks.
+    pub latency_s: f64,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Pulse {
+    pub time: Time,
+    pub queueing: Queueing,
+    pub flow: Flow,
+}
+
+/// The pulses of one run.
+pub struct Pulses {
+    traffic_end: Time,
+    taken: Vec<Pulse>,
+}
+
+impl Pulses {
+    pub fn new(scenario: &Scenario) -> Self {
+        Self { traffic_end: scenario.traffic_end(), taken: Vec::new() }
+    }
+
+    /// [`Time::NEVER`] after the last.
+    pub fn next_due(&self) -> Time {
+        PULSES_AT.get(self.taken.len()).map_or(Time::NEVER, |share| self.traffic_end.scaled(*share))
+    }
+
+    /// Stands for each pulse that is due by its time.
+    pub fn take(&mut self, pulse: Pulse) {
+        while self.next_due() <= pulse.time {
+            self.taken.push(pulse);
+        }
+    }
+
+    pub fn have_collapsed(&self, scenario: &Scenario, end: Pulse) -> bool {
+        let [_, tenth, twentieth, last] = self.all(end);
+        let flow = last.flow.since(tenth.flow);
+        if flow.submitted == 0 || flow.lost > 0 && flow.is_quick(scenario) {
+            return false;
+        }
+        // Even a queue at the very limit of its capacity wanders only about this far.
+        let chance = 2.0 * (last.flow.submitted as f64).sqrt();
+        let a_second = flow.served as f64 / (last.time - tenth.time).as_secs_f64();
+        let is_long = |pulse: Pulse| pulse.queueing.waiting as f64 > chance.max(a_second);
+        let (before, left) = (twentieth.queueing.waiting, last.queueing.waiting);
+        let clears_within_a_run = 20 * before.saturating_sub(left) >= left;
+        let is_stuck = before > 0 && is_long(last) && is_long(end) && !clears_within_a_run;
+        is_stuck || flow.lost >= FEW && 2 * flow.lost > flow.submitted && flow.lost > flow.served
+    }
+
+    /// Whether a queue stood through the second half of the traffic, and ended clearly longer.
+    pub fn show_growth(&self, end: Pulse) -> bool {
+        let [half, .., last] = self.all(end);
+        last.queueing.backlogs.standing > last.time - half.time
+            && 4 * last.queueing.waiting > 5 * half.queueing.waiting
+    }
+
+    /// A run can end before its traffic was expected to.
+    fn all(&self, end: Pulse) -> [Pulse; 4] {
+        std::array::from_fn(|index| self.taken.get(index).copied().unwrap_or(end))
+    }
+}
+
+impl Flow {
+    pub fn plus(self, other: Self) -> Self {
+        self.combine(other, |a, b| a + b, self.latency_s + other.latency_s)
+    }
+
+    fn since(self, earlier: Self) -> Self {
+        self.combine(earlier, |a, b| a - b, self.latency_s - earlier.latency_s)
+    }
+
+    fn combine(self, other: Self, count: fn(u64, u64) -> u64, latency_s: f64) -> Self {
+        Self {
+            submitted: count(self.submitted, other.submitted),
+            completed: count(self.completed, other.completed),
+            served: count(self.served, other.served),
+            lost: count(self.lost, other.lost),
+            timed_out: count(self.timed_out, other.timed_out),
+            latency_s,
+        }
+    }
+
+    /// Whether the tasks that are let in get a prompt answer, whatever becomes of the others.
+    fn is_quick(&self, scenario: &Scenario) -> bool {
+        let work = scenario.foreground().map(|w| w.unhindered_seconds()).fold(0.0, f64::max);
+        let timeouts = scenario.foreground().filter_map(|workload| workload.timeout);
+        let patience = timeouts.map(|timeout| timeout.after).min().unwrap_or(Time::NEVER);
+        // Where callers time out, the tasks that only just beat their timeout are not quick.
+        let in_time = if self.timed_out > 0 { patience.as_secs_f64() / 2.0 } else { f64::INFINITY };
+        let quick = QUICK_SECONDS.max(QUICK_TIMES_WORK * work).min(in_time);
+        self.latency_s < quick * self.completed as f64 && 2 * self.served >= self.timed_out
+    }
+}

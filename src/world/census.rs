@@ -1,0 +1,74 @@
+//! Counting what waits, and what holds the threads and permits. Both look at every job.
+
+use super::jobs::{Job, State};
+use super::{Host, World};
+use crate::executor::Doing;
+use crate::metrics::{Backlogs, Held, Occupancy, Pursuit, Queueing};
+use crate::scenario::PoolId;
+use crate::workload::Op;
+
+impl<H: Host> World<'_, H> {
+    /// What waits in the whole world, and then what waits in each further pool.
+    pub(super) fn queueing(&self) -> Vec<Queueing> {
+        let of_pool = |backlogs| Queueing { waiting: 0, backlogs };
+        let mut all: Vec<_> = self.executors.iter().map(|pool| of_pool(pool.backlogs())).collect();
+        let scenario = &self.model.scenario;
+        let mut computing = vec![0u64; all.len()];
+        for (id, job) in self.jobs.live() {
+            let waits =
+                matches!(job.state, State::Queued | State::AtLimiter | State::WaitingForPermit);
+            let is_heard = || self.jobs.lineage(id).all(|id| self.jobs[id].answer.is_none());
+            all[job.pool.index()].waiting +=
+                u64::from(waits && self.can_pile_up(job) && is_heard());
+        }
+        for worker in self.executors.iter().flat_map(|executor| executor.workers()) {
+            if let Doing::Computing(job) = worker.doing
+                && self.can_pile_up(&self.jobs[job])
+            {
+                computing[scenario.machine_owner(self.jobs[job].pool).index()] += 1;
+            }
+        }
+        for (pool, (queueing, computing)) in scenario.pool_ids().zip(all.iter_mut().zip(computing))
+        {
+            queueing.waiting += computing.saturating_sub(scenario.machine_of(pool).cores.into());
+        }
+        let at_limiters = self.entrances.gates.iter().flatten().map(|gate| &gate.waiting);
+        let lines = self.permits.iter().map(|permits| &permits.waiters).chain(at_limiters);
+        let backlogs = lines.map(|line| line.backlogs(self.now));
+        let backlogs = backlogs.chain(all.iter().map(|queueing| queueing.backlogs));
+        all[PoolId::MAIN.index()] = Queueing {
+            waiting: all.iter().map(|queueing| queueing.waiting).sum(),
+            backlogs: backlogs.fold(Backlogs::default(), Backlogs::worst),
+        };
+        all
+    }
+
+    pub(super) fn count_holders(&self, occupancy: &mut Occupancy) {
+        // A job that has not begun holds nothing, and most of a backlog is such.
+        let has_begun = |job: &Job| job.started <= self.now && job.state != State::Ended;
+        for (_, job) in self.jobs.live().filter(|(_, job)| has_begun(job)) {
+            let program = &self.model.programs[job.workload()];
+            let op = match job.state {
+                State::WaitingForPermit => job.position,
+                _ => program.op_before(job.position),
+            };
+            let wants = match (job.state, &program.ops[op as usize]) {
+                (State::WaitingForPermit, Op::Acquire { resource, .. }) => {
+                    Some(Held::Permit(*resource))
+                }
+                (State::Queued, _) => Some(Held::Thread(job.pool)),
+                (State::Joining, Op::Fork(fork)) => fork.enters.map(Held::Thread),
+                _ => None,
+            };
+            let has_thread = job.state == State::Running || job.worker.is_some();
+            let permits = program.held_until_end(job.position).0.into_iter().map(Held::Permit);
+            for held in permits.chain(has_thread.then_some(Held::Thread(job.pool))) {
+                occupancy.add(held, Pursuit { workload: job.workload(), op, wants });
+            }
+        }
+    }
+
+    fn can_pile_up(&self, job: &Job) -> bool {
+        job.in_foreground && !self.model.scenario.workloads[job.workload()].arrivals.is_closed()
+    }
+}
