@@ -1,6 +1,8 @@
 //! The stated limits. Input past one is refused instead of exhausting time or memory.
 
 pub const SCENARIO_BYTES: u64 = 1 << 20;
+/// With its defaults and its indentation, a scenario in `summary.json` is many times as long.
+pub const SUMMARY_BYTES: u64 = 128 << 20;
 pub const WORKLOADS: usize = 256;
 /// The main pool and the further ones.
 pub const POOLS: usize = 64;

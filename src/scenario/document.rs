@@ -51,23 +51,22 @@ impl Document {
     }
 
     pub(crate) fn read(path: &Path) -> Result<Self> {
+        let is_summary = path.extension().is_some_and(|extension| extension == "json");
+        let limit = if is_summary { limits::SUMMARY_BYTES } else { limits::SCENARIO_BYTES };
         let mut bytes = Vec::new();
         crate::text::open(path)?
-            .take(limits::SCENARIO_BYTES + 1)
+            .take(limit + 1)
             .read_to_end(&mut bytes)
             .map_err(|error| Diagnostic::unreadable(path, &error))?;
-        if bytes.len() as u64 > limits::SCENARIO_BYTES {
+        if bytes.len() as u64 > limit {
+            let (path, limit) = (path.display(), limit >> 20);
             return Err(Diagnostic::input(
-                format!("{} is larger than the limit of 1 MiB for a scenario", path.display()),
+                format!("{path} is larger than the limit of {limit} MiB for a scenario"),
                 "a log is not a scenario: replay it with arrivals = { kind = \"trace\", ... }",
             ));
         }
         let text = String::from_utf8_lossy(&bytes);
-        if path.extension().is_some_and(|extension| extension == "json") {
-            Self::from_summary(&text, path)
-        } else {
-            Self::from_toml(&text, path)
-        }
+        if is_summary { Self::from_summary(&text, path) } else { Self::from_toml(&text, path) }
     }
 
     /// As [`Document::parse`], but a failure keeps its place and its remedy apart.
@@ -149,6 +148,15 @@ impl Document {
             });
         }
         self.set_by("--set", &format!("{table}.policy"), "thread-per-task")
+    }
+
+    /// A copy that lacks one top-level key, and costs nothing for it.
+    pub(super) fn without(&self, key: &str) -> Self {
+        let Value::Table(entries) = &self.root.value else { return self.clone() };
+        let value =
+            Value::Table(entries.iter().filter(|entry| entry.key != key).cloned().collect());
+        let root = Node { value, origin: self.root.origin.clone() };
+        Self { root, path: self.path.clone(), logs: self.logs.clone() }
     }
 
     pub(crate) fn path(&self) -> &Path {

@@ -1,8 +1,11 @@
 //! What a task does, step by step.
 
+use std::collections::BTreeMap;
+
 use super::key::{Kind, Shape};
+use super::slowdown::{self, Factors, Slowdown};
 use super::workload::Surroundings;
-use super::{Distribution, Field, Key, PoolId, Resource, Settings, pools};
+use super::{Distribution, Field, Key, PoolId, Settings, pools};
 use crate::diagnostic::Result;
 use crate::{Time, limits};
 
@@ -76,24 +79,15 @@ impl Wait {
 pub struct Demand {
     pub duration: Distribution,
     pub slowdowns: Vec<Slowdown>,
+    factors: Factors,
 }
 
 impl Demand {
     /// How long a step that would take `usual` does take, if it starts at `now`.
     #[inline]
     pub fn slowed(&self, usual: Time, now: Time) -> Time {
-        let slowdowns =
-            self.slowdowns.iter().filter(|slow| (slow.start..slow.until).contains(&now));
-        slowdowns.fold(usual, |time, slow| time.scaled(slow.factor).min(Time::LONGEST))
+        self.factors.at(now).map_or(usual, |factor| usual.scaled(factor).min(Time::LONGEST))
     }
-}
-
-/// A step that starts within `start..until` takes `factor` times as long.
-#[derive(Clone, Copy, Debug)]
-pub struct Slowdown {
-    pub start: Time,
-    pub until: Time,
-    pub factor: f64,
 }
 
 const ACTIVITIES: [(&str, Activity); 4] = [
@@ -140,14 +134,9 @@ pub const KINDS: [&[Key]; 7] = [
 ];
 const SLOW: Key = Key::new(
     "slow",
-    Kind::Either(&[Kind::Table(SLOWDOWN), Kind::List(&Kind::Table(SLOWDOWN))]),
+    Kind::Either(&[Kind::Table(slowdown::KEYS), Kind::List(&Kind::Table(slowdown::KEYS))]),
     "Times in which the step takes longer",
 );
-const SLOWDOWN: &[Key] = &[
-    Key::duration("start", "When the step becomes slow").or("0s"),
-    Key::duration("until", "When it recovers"),
-    Key::number("factor", 0.0..=1e6, "How many times as long it takes").required("10"),
-];
 
 const fn timed(name: &'static str, about: &'static str) -> Key {
     Key::shape(name, Shape::Distribution, about).required("\"50ms\"")
@@ -186,8 +175,9 @@ fn read_step(mut table: Settings<'_>, around: &Surroundings<'_>, depth: usize) -
     let kind = keys[0].name;
     if let Some(&(_, activity)) = ACTIVITIES.iter().find(|(name, _)| *name == kind) {
         let duration = Distribution::read(table.field(kind)?)?;
-        let slowdowns = table.get("slow").map_or(Ok(Vec::new()), read_slowdowns)?;
-        return Ok(Step::Timed(activity, Demand { duration, slowdowns }));
+        let slowdowns = table.get("slow").map_or(Ok(Vec::new()), slowdown::read)?;
+        let factors = Factors::of(&slowdowns);
+        return Ok(Step::Timed(activity, Demand { duration, slowdowns, factors }));
     }
     let step = match kind {
         "fork" => Step::Fork {
@@ -198,7 +188,7 @@ fn read_step(mut table: Settings<'_>, around: &Surroundings<'_>, depth: usize) -
             steps: read(&mut table, around, depth + 1)?,
         },
         "hold" => Step::Hold {
-            resource: find_resource(&table.field("hold")?, around.resources)?,
+            resource: find_resource(&table.field("hold")?, &around.resources)?,
             wait: table.choose("wait", &HOLD_WAITS)?,
             timeout: table.read_optional("timeout")?,
             steps: read(&mut table, around, depth + 1)?,
@@ -235,38 +225,16 @@ fn keys_of(table: &mut Settings<'_>) -> Result<&'static [Key]> {
     }
 }
 
-fn find_resource(field: &Field<'_>, resources: &[Resource]) -> Result<usize> {
+fn find_resource(field: &Field<'_>, resources: &BTreeMap<&str, usize>) -> Result<usize> {
     let name = field.as_text()?;
-    resources.iter().position(|resource| resource.name == name).ok_or_else(|| {
-        let names: Vec<&str> = resources.iter().map(|resource| resource.name.as_str()).collect();
+    resources.get(name.as_str()).copied().ok_or_else(|| {
+        let names: Vec<&str> = resources.keys().copied().collect();
         let remedy = match crate::diagnostic::nearest(&name, &names) {
             Some(near) => format!("did you mean `{near}`?"),
             None => format!("declare it under [resources], as in {name} = {{ capacity = 10 }}"),
         };
         field.refuse(format!("unknown resource {name:?}"), remedy)
     })
-}
-
-fn read_slowdowns(field: Field<'_>) -> Result<Vec<Slowdown>> {
-    let fields = if field.is_table() { vec![field] } else { field.list()? };
-    let read_one = |field: Field<'_>| {
-        let mut table = field.table()?;
-        table.allow_only(SLOWDOWN)?;
-        let slowdown = Slowdown {
-            start: table.read("start")?,
-            until: table.read_optional("until")?.unwrap_or(Time::NEVER),
-            factor: table.read("factor")?,
-        };
-        if slowdown.until <= slowdown.start {
-            return Err(table.refuse(
-                "until",
-                "is not after `start`",
-                "both count from the run's start",
-            ));
-        }
-        Ok(slowdown)
-    };
-    fields.into_iter().map(read_one).collect()
 }
 
 /// The sum of `value` over all that one task does, each child's steps included. The steps begin in
@@ -281,6 +249,18 @@ pub fn sum(steps: &[Step], pool: PoolId, value: &impl Fn(&Step, PoolId) -> f64) 
         Step::Hold { steps, .. } => sum(steps, pool, value),
     };
     steps.iter().map(|step| value(step, pool) + nested(step)).sum()
+}
+
+/// Tells `visit` of each step, nested ones too, and how often it runs if these run `times` times.
+pub fn each<'a>(steps: &'a [Step], times: f64, visit: &mut impl FnMut(&'a Step, f64)) {
+    for step in steps {
+        visit(step, times);
+        match step {
+            Step::Timed(..) => {}
+            Step::Fork { children, steps, .. } => each(steps, times * f64::from(*children), visit),
+            Step::Call { steps, .. } | Step::Hold { steps, .. } => each(steps, times, visit),
+        }
+    }
 }
 
 /// How many children, and children of children, one task has. A call is one child.

@@ -1,5 +1,7 @@
 //! `[[variant]]`: a named change to the scenario, which `sim compare` sets beside the original.
 
+use std::collections::BTreeSet;
+
 use super::document::assign;
 use super::key::{Kind, Shape};
 use super::node::{Entry, Node, Value};
@@ -23,11 +25,11 @@ pub const KEYS: &[Key] = &[
 impl Variant {
     /// Checks the form of the variants. What they set is checked once they are applied.
     pub(super) fn read_all(top: &mut Settings<'_>) -> Result<Vec<Self>> {
-        let mut variants: Vec<Self> = Vec::new();
+        let (mut variants, mut names) = (Vec::new(), BTreeSet::new());
         for field in top.list("variant")? {
             let mut table = field.table()?;
             let variant = Self::read(&mut table)?;
-            if variants.iter().any(|other| other.name == variant.name) {
+            if !names.insert(variant.name.clone()) {
                 return Err(table.refuse("name", "another variant has this name", "rename one"));
             }
             variants.push(variant);
@@ -56,7 +58,7 @@ impl Variant {
 
     /// `document` with this variant's changes: the policy first, so that `set` can adjust it.
     pub fn apply(&self, document: &Document) -> Result<Document> {
-        let mut document = document.clone();
+        let mut document = document.without("variant");
         if let Some((spec, node)) = &self.policy {
             document.replace_pool_at(spec, &node.origin)?;
         }

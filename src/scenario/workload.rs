@@ -1,12 +1,12 @@
 //! One `[[workload]]`: its arrivals, its steps and how its callers behave.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::key::{Kind, Shape};
 use super::replay::LogStore;
-use super::{
-    Activity, Arrivals, Key, NamedPool, Pattern, PoolId, Resource, Settings, Step, pools, steps,
-};
+use super::slowdown::Slowdown;
+use super::{Activity, Arrivals, Key, NamedPool, Pattern, PoolId, Settings, Step, pools, steps};
 use crate::diagnostic::Result;
 use crate::{Time, limits};
 
@@ -46,7 +46,8 @@ pub struct Retry {
 pub struct Surroundings<'a> {
     /// The factor on foreground traffic.
     pub load: f64,
-    pub resources: &'a [Resource],
+    /// The place of each resource, by name.
+    pub resources: BTreeMap<&'a str, usize>,
     pub pools: &'a [NamedPool],
     /// The run's duration or its shutdown, if it has either.
     pub default_until: Time,
@@ -158,6 +159,17 @@ impl Workload {
     /// The sum of `value` over all the steps of one task and its children, each with its pool.
     pub fn sum(&self, value: impl Fn(&Step, PoolId) -> f64) -> f64 {
         steps::sum(&self.steps, self.pool, &value)
+    }
+
+    /// The `slow` windows of all its steps.
+    pub fn slowdowns(&self) -> impl Iterator<Item = &Slowdown> {
+        let mut all = Vec::new();
+        steps::each(&self.steps, 1.0, &mut |step, _| {
+            if let Step::Timed(_, demand) = step {
+                all.push(&demand.slowdowns);
+            }
+        });
+        all.into_iter().flatten()
     }
 
     /// About how long some of its steps take if they never queue.

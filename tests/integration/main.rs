@@ -7,6 +7,7 @@ mod deadlocks;
 mod docs;
 mod files;
 mod invariants;
+mod large;
 mod library;
 mod logs;
 mod logs_properties;

@@ -1,7 +1,9 @@
 //! Offered load against capacity, by Little's law: what the work would occupy if nothing queued.
 
+use std::collections::BTreeMap;
+
 use crate::report::format::{self, number};
-use crate::scenario::{Activity, Pattern, PoolId, Step, Workload};
+use crate::scenario::{Activity, Pattern, PoolId, Scenario, Step, Workload, steps};
 use crate::{Model, Time};
 
 /// The load is averaged over stretches of a second, or longer ones if the run has more than this.
@@ -10,6 +12,14 @@ const MOST_STRETCHES: u64 = 10_000;
 pub struct Load {
     /// The cores of each machine, the threads of each pool, then the permits of each resource.
     demands: Vec<Demand>,
+}
+
+/// The arrivals a second of one workload.
+struct Flow {
+    /// In each stretch.
+    rates: Vec<f64>,
+    /// While a burst lasts. One of short tasks hides in the average of its stretch.
+    burst_rate: f64,
 }
 
 struct Demand {
@@ -28,33 +38,33 @@ impl Load {
             PoolId::MAIN => things.to_owned(),
             further => format!("{things} of `{}`", scenario.pools[further.index()].name),
         };
-        let owners = scenario.machine_owners();
-        let cores = owners.map(|owner| {
-            Demand::of(
-                model,
-                &of(owner, "cores"),
-                scenario.machine_of(owner).cores.into(),
-                |workload| {
-                    workload.seconds_on(Activity::Cpu, |pool| scenario.machine_owner(pool) == owner)
-                },
-            )
+        let flows = Flow::all(scenario);
+        let by = |seconds: &dyn Fn(&Workload) -> f64| -> Vec<_> {
+            flows.iter().zip(scenario.workloads.iter().map(seconds)).collect()
+        };
+        let cores = scenario.machine_owners().map(|owner| {
+            let uses = by(&|workload| {
+                workload.seconds_on(Activity::Cpu, |pool| scenario.machine_owner(pool) == owner)
+            });
+            Demand::of(of(owner, "cores"), scenario.machine_of(owner).cores, &uses)
         });
         let threads = scenario.pool_ids().map(|id| {
-            let (pool, name) = (model.pool(id), of(id, "threads"));
+            let (pool, uses) = (model.pool(id), by(&|workload| thread_seconds(workload, id)));
             let ready = pool.config.describe().ready_threads.map(f64::from);
-            let seconds = |workload: &Workload| thread_seconds(workload, id);
-            Demand { ready, ..Demand::of(model, &name, pool.rules.max_threads.into(), seconds) }
+            Demand { ready, ..Demand::of(of(id, "threads"), pool.rules.max_threads, &uses) }
         });
-        let resources = scenario.resources.iter().enumerate().map(|(index, resource)| {
-            let name = format!("`{}` permits", resource.name);
-            Demand::of(model, &name, resource.capacity.into(), |workload| {
-                workload.sum(|step, _| match step {
-                    Step::Hold { resource, steps, .. } if *resource == index => {
-                        workload.seconds_of(steps)
-                    }
-                    _ => 0.0,
-                })
-            })
+        let mut holds = vec![Vec::new(); scenario.resources.len()];
+        for (workload, flow) in scenario.workloads.iter().zip(&flows) {
+            let mut held = BTreeMap::new();
+            steps::each(&workload.steps, 1.0, &mut |step, times| {
+                if let Step::Hold { resource, steps, .. } = step {
+                    *held.entry(*resource).or_default() += times * workload.seconds_of(steps);
+                }
+            });
+            held.into_iter().for_each(|(resource, seconds)| holds[resource].push((flow, seconds)));
+        }
+        let resources = scenario.resources.iter().zip(&holds).map(|(resource, uses)| {
+            Demand::of(format!("`{}` permits", resource.name), resource.capacity, uses)
         });
         Self { demands: cores.chain(threads).chain(resources).collect() }
     }
@@ -90,10 +100,8 @@ impl Load {
     }
 }
 
-impl Demand {
-    /// `seconds` is how long one task of a workload occupies one of the things in question.
-    fn of(model: &Model, name: &str, capacity: f64, seconds: impl Fn(&Workload) -> f64) -> Self {
-        let scenario = &model.scenario;
+impl Flow {
+    fn all(scenario: &Scenario) -> Vec<Self> {
         let last_end = |w: &Workload| match w.arrivals.pattern {
             Pattern::Burst { .. } => w.arrivals.end() + Time::from_secs_f64(w.unhindered_seconds()),
             _ => w.arrivals.end(),
@@ -102,27 +110,37 @@ impl Demand {
         let end = end.unwrap_or_default().max(Time::from_millis(1));
         let stretches = (end.as_secs_f64() as u64).clamp(1, MOST_STRETCHES);
         let stretch = Time::from_nanos(end.as_nanos().div_ceil(stretches));
-        let (mut levels, mut burst_peak) = (vec![0.0; stretches as usize], 0.0f64);
-        for workload in &scenario.workloads {
-            let (each, lasting) = (seconds(workload), workload.unhindered_seconds());
-            for (level, index) in levels.iter_mut().zip(1..) {
-                *level += each * rate(workload, lasting, stretch.times(index), stretch);
-            }
-            // A burst of short tasks hides in the average of its stretch.
-            if let Pattern::Burst { count, .. } = workload.arrivals.pattern
-                && workload.arrivals.start < end
-                && lasting > 0.0
-            {
-                burst_peak = burst_peak.max(f64::from(count) * each / lasting);
-            }
+        let flow = |workload: &Workload| {
+            let lasting = workload.unhindered_seconds();
+            let rate = |index| rate(workload, lasting, stretch.times(index), stretch);
+            let burst_rate = match workload.arrivals.pattern {
+                Pattern::Burst { count, .. } if workload.arrivals.start < end && lasting > 0.0 => {
+                    f64::from(count) / lasting
+                }
+                _ => 0.0,
+            };
+            Self { rates: (1..=stretches).map(rate).collect(), burst_rate }
+        };
+        scenario.workloads.iter().map(flow).collect()
+    }
+}
+
+impl Demand {
+    /// With each flow comes how long one of its tasks occupies one of the things in question.
+    fn of(name: String, capacity: u32, uses: &[(&Flow, f64)]) -> Self {
+        let mut levels = vec![0.0; uses.first().map_or(1, |(flow, _)| flow.rates.len())];
+        let mut burst_peak = 0.0f64;
+        for (flow, seconds) in uses {
+            levels.iter_mut().zip(&flow.rates).for_each(|(level, rate)| *level += seconds * rate);
+            burst_peak = burst_peak.max(seconds * flow.burst_rate);
         }
         // Rounding keeps a load of exactly the capacity from passing it.
         let round = |level: f64| (level * 1e6).round() / 1e6;
         Self {
-            name: name.to_owned(),
-            mean: round(levels.iter().sum::<f64>() / stretches as f64),
+            name,
+            mean: round(levels.iter().sum::<f64>() / levels.len() as f64),
             peak: round(levels.into_iter().fold(burst_peak, f64::max)),
-            capacity,
+            capacity: capacity.into(),
             ready: None,
         }
     }
