@@ -15,6 +15,7 @@ mod rate;
 mod replay;
 pub mod schema;
 mod settings;
+mod slowdown;
 pub mod steps;
 mod trace;
 mod traffic;
@@ -260,7 +261,7 @@ impl Scenario {
         let default_until = self.duration.or(self.shutdown.map(|shutdown| shutdown.at));
         let around = Surroundings {
             load: self.load,
-            resources: &self.resources,
+            resources: self.resources.iter().map(|r| r.name.as_str()).zip(0..).collect(),
             pools: &self.pools,
             default_until: default_until.unwrap_or(Time::NEVER),
             folder,
