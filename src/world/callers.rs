@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use super::jobs::{Job, Jobs, State};
+use super::pace::{Pace, Runaway};
 use super::{Event, Host, Phase, World};
 use crate::executor::JobId;
 use crate::metrics::Outcome;
@@ -31,6 +32,7 @@ pub struct Callers<'m> {
     arrived: u32,
     /// How many tasks each closed user has had.
     turns: Vec<u64>,
+    pace: Pace,
     /// Deadline, job and generation. One timeout serves all, so they expire in order.
     deadlines: VecDeque<(Time, JobId, u32)>,
 }
@@ -55,6 +57,7 @@ impl<'m> Callers<'m> {
                 schedule: Schedule::new(&workload.arrivals, dice),
                 arrived: 0,
                 turns: Vec::new(),
+                pace: Pace::default(),
                 deadlines: VecDeque::new(),
             }
         };
@@ -225,7 +228,14 @@ impl<H: Host> World<'_, H> {
     #[inline(never)]
     fn come_back(&mut self, id: JobId, think: Distribution, outcome: Outcome) {
         let (workload, user) = (self.jobs[id].workload(), self.jobs[id].number);
-        let callers = &self.callers[workload];
+        let callers = &mut self.callers[workload];
+        let (attempts, scenario) =
+            (1 + u64::from(self.jobs[id].earlier_attempts), &self.model.scenario);
+        if let Some(runaway) =
+            callers.pace.count_turn(self.now, attempts, &callers.workload, scenario)
+        {
+            return self.fail_for_pace(workload, runaway);
+        }
         let think = callers.dice.turn(user, callers.turns[user as usize] - 1).think(&think);
         let instant = outcome == Outcome::Rejected || self.jobs[id].arrived == self.now;
         let least = if instant && outcome != Outcome::Completed {
@@ -234,6 +244,21 @@ impl<H: Host> World<'_, H> {
             Time::ZERO
         };
         self.plan_turn(workload, user, self.now + think.max(least));
+    }
+
+    #[cold]
+    fn fail_for_pace(&mut self, workload: usize, runaway: Runaway) {
+        let users = format!("the users of `{}`", self.callers[workload].workload.name);
+        match runaway {
+            Runaway::ClockStands => self.fail(
+                format!("{users} take turns that last no time, so the run would never advance"),
+                "give `think` a duration, or keep the `slow` factors above 0",
+            ),
+            Runaway::TooManyTasks => self.fail(
+                format!("{users} come back so fast that they would pass the limit of {} tasks", limits::TASKS),
+                "give `think` a duration (else a rejected user is back in 1 ms), or shorten the run",
+            ),
+        }
     }
 
     fn plan_turn(&mut self, workload: usize, user: u32, due: Time) {

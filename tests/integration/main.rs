@@ -19,6 +19,7 @@ mod real;
 mod recordings;
 mod run;
 mod schema;
+mod spinning;
 mod start;
 mod stored;
 mod support;

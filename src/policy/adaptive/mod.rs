@@ -18,6 +18,8 @@ use crate::diagnostic::Result;
 use auditor::Auditor;
 
 const TICK: Time = Time::from_millis(10);
+/// For each such time in which nothing has happened, the ticks are one more [`TICK`] apart.
+const LULL: Time = Time::from_secs(60);
 const GROWTH: f64 = 0.25;
 /// About what a host can start without the starting itself becoming the load.
 const MOST_ADDED_IN_A_TICK: f64 = 16.0;
@@ -38,6 +40,8 @@ pub struct Adaptive {
     /// The time and the processor time at the previous tick. `None` while the pool is idle.
     last_tick: Option<(Time, Time)>,
     last_finish: Time,
+    /// When an item last came, blocked or finished, or the limit moved.
+    last_stir: Time,
     /// The last tick that found no more than the minimum of workers.
     last_uncrowded: Time,
     work_waited: bool,
@@ -71,6 +75,7 @@ impl PoolConfig for Adaptive {
             auditor: Auditor::new(min_threads),
             last_tick: None,
             last_finish: Time::ZERO,
+            last_stir: Time::ZERO,
             last_uncrowded: Time::ZERO,
             work_waited: false,
         })
@@ -112,13 +117,26 @@ impl Adaptive {
     }
 
     fn set_limit(&mut self, pool: &mut Pool, limit: u32, reason: Reason) {
-        self.limit = limit.clamp(self.min_threads, self.rules.max_threads);
+        let limit = limit.clamp(self.min_threads, self.rules.max_threads);
+        if std::mem::replace(&mut self.limit, limit) != limit {
+            self.stir(pool);
+        }
         pool.note_goal(self.limit, reason);
     }
 
     fn tick_again(&mut self, pool: &mut Pool) {
         self.last_tick = Some((pool.now(), pool.cpu_time()));
-        pool.set_timer(pool.now() + TICK);
+        let lulls = (pool.now() - self.last_stir).as_nanos() / LULL.as_nanos();
+        pool.set_timer(pool.now() + TICK.times(1 + lulls));
+    }
+
+    /// Ends a lull: the next tick comes when it would have come without one.
+    fn stir(&mut self, pool: &mut Pool) {
+        let quiet = pool.now() - std::mem::replace(&mut self.last_stir, pool.now());
+        if let Some((then, _)) = self.last_tick.filter(|_| quiet >= LULL) {
+            let ticks = (pool.now() - then).as_nanos().div_ceil(TICK.as_nanos());
+            pool.set_timer(then + TICK.times(ticks.max(1)));
+        }
     }
 }
 
@@ -136,6 +154,7 @@ impl Policy for Adaptive {
     }
 
     fn on_queued(&mut self, pool: &mut Pool) {
+        self.stir(pool);
         self.activate(pool, Reason::Demand);
         if self.last_tick.is_none() {
             self.last_finish = pool.now();
@@ -144,6 +163,7 @@ impl Policy for Adaptive {
     }
 
     fn on_item_finished(&mut self, pool: &mut Pool) -> Next {
+        self.stir(pool);
         self.last_finish = pool.now();
         if pool.item_began() <= self.last_uncrowded + TICK {
             self.auditor.note_uncrowded_item(pool.now() - pool.item_began());
@@ -158,6 +178,7 @@ impl Policy for Adaptive {
     }
 
     fn on_blocked(&mut self, pool: &mut Pool) {
+        self.stir(pool);
         if pool.pending() > 0 {
             self.activate(pool, Reason::Blocking);
         }

@@ -1,0 +1,96 @@
+//! Notices closed users who come back so fast that the run would never end.
+//!
+//! The estimate before a run takes each turn at its usual length. Turns that are rejected, or that
+//! a `slow` factor has shortened, can be any number of times as many.
+
+use crate::scenario::{Pattern, Scenario, Workload};
+use crate::{Time, limits};
+
+/// No pace is judged on fewer attempts, which take about a second to simulate.
+const LEAST_EVIDENCE: u64 = 10_000_000;
+const ATTEMPTS_BETWEEN_LOOKS: u64 = 1_000_000;
+/// A spin that lasts this many times as long as any task is not just waiting for one to end.
+const SETTLING: f64 = 3.0;
+
+/// Why a closed loop is given up.
+pub enum Runaway {
+    ClockStands,
+    TooManyTasks,
+}
+
+/// How fast the users of one closed workload take their turns.
+#[derive(Default)]
+pub struct Pace {
+    attempts: u64,
+    next_look: u64,
+    /// When the latest turn ended, and how many ended then.
+    instant: (Time, u64),
+    /// The time and the attempts at the first look since the scenario last changed.
+    steady_since: (Time, u64),
+    next_change: Time,
+}
+
+impl Pace {
+    /// Counts a turn of `workload` that ends `now`.
+    #[inline]
+    pub fn count_turn(
+        &mut self,
+        now: Time,
+        attempts: u64,
+        workload: &Workload,
+        scenario: &Scenario,
+    ) -> Option<Runaway> {
+        let Pattern::Closed { users, .. } = workload.arrivals.pattern else { return None };
+        self.attempts += attempts;
+        self.instant = (now, if self.instant.0 == now { self.instant.1 + 1 } else { 1 });
+        // Some turns of no length are legal, as a distribution may give zero.
+        if self.instant.1 > 100_000 + 20 * u64::from(users) {
+            return Some(Runaway::ClockStands);
+        }
+        let is_too_many = self.attempts >= self.next_look && self.foresees_too_many(now, scenario);
+        is_too_many.then_some(Runaway::TooManyTasks)
+    }
+
+    /// Carries the pace forward, but only to the scenario's next change, which may end the spin.
+    #[cold]
+    fn foresees_too_many(&mut self, now: Time, scenario: &Scenario) -> bool {
+        self.next_look = self.attempts + ATTEMPTS_BETWEEN_LOOKS;
+        if now >= self.next_change {
+            self.steady_since = (now, self.attempts);
+            self.next_change = changes(scenario).filter(|time| *time > now).min().unwrap_or(now);
+        }
+        let seconds = (now - self.steady_since.0).as_secs_f64();
+        let attempts = self.attempts - self.steady_since.1;
+        let is_settled = attempts >= LEAST_EVIDENCE
+            && scenario.workloads.iter().all(|other| seconds > SETTLING * longest_cycle(other));
+        let left = (self.next_change - now).as_secs_f64();
+        let to_come = if is_settled { attempts as f64 / seconds * left } else { 0.0 };
+        self.attempts as f64 + to_come > limits::TASKS as f64
+    }
+}
+
+/// The times at which the scenario starts, stops or alters something.
+fn changes(scenario: &Scenario) -> impl Iterator<Item = Time> {
+    let end = scenario.least_length();
+    let mut times = vec![end];
+    times.extend(scenario.shutdown.map(|shutdown| shutdown.at));
+    for workload in &scenario.workloads {
+        let arrivals = &workload.arrivals;
+        times.extend([arrivals.start, arrivals.end()]);
+        if let Pattern::Steady(segments) | Pattern::Poisson(segments) = &arrivals.pattern {
+            times.extend(segments.iter().flat_map(|segment| [segment.start, segment.end]));
+        }
+        times.extend(workload.slowdowns().flat_map(|slow| [slow.start, slow.until]));
+    }
+    times.into_iter().filter(move |time| *time <= end)
+}
+
+/// The seconds that a task takes at its slowest, or else those between two bursts.
+fn longest_cycle(workload: &Workload) -> f64 {
+    let factor = workload.slowdowns().map(|slow| slow.factor).fold(1.0, f64::max);
+    let task = factor * workload.unhindered_seconds();
+    match workload.arrivals.pattern {
+        Pattern::Burst { every, times: 2.., .. } => task.max(every.as_secs_f64()),
+        _ => task,
+    }
+}
