@@ -17,6 +17,7 @@ mod invariants;
 mod jobs;
 mod line;
 mod offers;
+mod pace;
 mod permits;
 mod sampling;
 mod steps;
