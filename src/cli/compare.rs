@@ -8,7 +8,7 @@ use super::scenario_args::{Common, load, runs_parser};
 use crate::diagnostic::Result;
 use crate::experiment::Contest;
 use crate::policy::Policies;
-use crate::report::compare::{Report, Table};
+use crate::report::compare::{Report, Table, warnings};
 use crate::report::format;
 use crate::{Document, output};
 
@@ -40,11 +40,9 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     for (scenario, contenders) in scenarios.iter().zip(&contest.contenders) {
         options.warnings(scenario, policies).iter().for_each(|warning| console::warn(warning));
         contenders[0].model.notes().iter().for_each(|note| console::note(note));
-        for contender in contenders {
-            let (name, model) = (&contender.name, &contender.model);
-            let warn = |warning| console::warn(&format!("{}, {name}: {warning}", model.name()));
-            model.warnings().iter().for_each(warn);
-        }
+        let name = contenders[0].model.name();
+        let models = contenders.iter().map(|contender| (&*contender.name, &contender.model));
+        warnings(models).iter().for_each(|warning| console::warn(&format!("{name}: {warning}")));
     }
 
     let bar = console::progress(contest.size() as u64 * u64::from(args.runs), "Comparing");
@@ -65,7 +63,10 @@ fn command(args: &Args) -> String {
     let program = PathBuf::from(std::env::args_os().next().unwrap_or_default());
     let mut words =
         vec![program.file_stem().unwrap_or_default().display().to_string(), "compare".into()];
-    words.extend(args.scenarios.iter().map(|path| path.display().to_string()));
+    words.extend(args.scenarios.iter().map(|path| match path.display().to_string() {
+        like_a_flag if like_a_flag.starts_with('-') => format!("./{like_a_flag}"),
+        path => path,
+    }));
     let mut flag = |name: &str, value: String| words.extend([name.to_owned(), value]);
     args.policy.iter().for_each(|spec| flag("--policy", spec.clone()));
     args.common.sets.iter().for_each(|set| flag("--set", set.clone()));

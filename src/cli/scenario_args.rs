@@ -119,6 +119,14 @@ fn folder_name(name: &str) -> String {
     let name: String = name.chars().take(60).map(harmless).collect();
     match name.trim_matches(['.', ' ']) {
         "" => "scenario".to_owned(),
+        device if is_device(device) => format!("_{device}"),
         trimmed => trimmed.to_owned(),
     }
+}
+
+/// Whether Windows keeps the name for a device, which it does with any extension.
+fn is_device(name: &str) -> bool {
+    let stem = name.split('.').next().unwrap_or(name).trim_end().to_ascii_uppercase();
+    let port = stem.strip_suffix(char::is_numeric);
+    matches!(&*stem, "CON" | "PRN" | "AUX" | "NUL") || matches!(port, Some("COM" | "LPT"))
 }

@@ -11,6 +11,7 @@ use super::authorship;
 use super::draw::Picture;
 use crate::Diagnostic;
 use crate::diagnostic::Result;
+use crate::report::format::is_control;
 
 pub struct Output {
     folder: PathBuf,
@@ -99,7 +100,13 @@ impl Output {
 
     pub fn json(&mut self, name: &str, value: &impl serde::Serialize) -> Result<()> {
         self.write(name, |file| {
-            serde_json::to_writer_pretty(&mut *file, value)?;
+            // JSON may hold some control characters as they are. Escaped, they read back the same.
+            for c in serde_json::to_string_pretty(value)?.chars() {
+                match c != '\n' && is_control(c) {
+                    true => write!(file, "\\u{:04x}", u32::from(c))?,
+                    false => write!(file, "{c}")?,
+                }
+            }
             writeln!(file)
         })
     }

@@ -51,9 +51,15 @@ pub fn count(count: f64, noun: &str) -> String {
     format!("{} {noun}{}", number(count), if count == 1.0 { "" } else { "s" })
 }
 
-/// Users' text on one line, without the control characters that a terminal obeys and XML forbids.
+/// Users' text on one line, without what [`is_control`] finds.
 pub fn plain(text: &str) -> String {
-    text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ")
+    text.replace(is_control, " ")
+}
+
+/// Whether a terminal obeys the character, XML forbids it, or it reorders the text around it.
+pub fn is_control(c: char) -> bool {
+    let is_bidi = matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    c.is_control() || is_bidi || matches!(c, '\u{fffe}' | '\u{ffff}')
 }
 
 /// Users' text for a CSV cell, which a spreadsheet will not take for a formula.
@@ -64,11 +70,7 @@ pub fn cell(text: &str) -> String {
 
 /// Users' text as one word of a POSIX shell command.
 pub fn shell_word(text: &str) -> String {
-    let is_safe = |c: char| c.is_ascii_alphanumeric() || "-_./:=,".contains(c);
-    if !text.is_empty() && text.chars().all(is_safe) {
-        return text.to_owned();
-    }
-    format!("'{}'", text.replace('\'', r"'\''"))
+    shlex::Quoter::new().allow_nul(true).quote(text).expect("only a NUL is refused").into_owned()
 }
 
 /// A number for a CSV cell, in full; empty if there is none.

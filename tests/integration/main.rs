@@ -12,6 +12,7 @@ mod library;
 mod logs;
 mod logs_properties;
 mod many_pools;
+mod names;
 mod observed;
 mod pools;
 mod published;

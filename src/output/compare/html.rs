@@ -10,6 +10,7 @@ use crate::Sample;
 use crate::experiment::Entry;
 use crate::metrics::Metric;
 use crate::report::compare::{METHOD, Report, Section};
+use crate::report::format::plain;
 
 /// Of each curve. Longer timelines keep the peak of each stretch.
 const MOST_POINTS: usize = 1000;
@@ -21,7 +22,8 @@ struct Page<'a> {
 }
 
 pub fn write(file: &mut dyn Write, report: &Report<'_>) -> Result<()> {
-    Page { report }.write_into(file)
+    let page = Page { report }.render().map_err(askama::Error::into_io_error)?;
+    page.lines().try_for_each(|line| writeln!(file, "{}", plain(line)))
 }
 
 impl Page<'_> {
@@ -45,7 +47,7 @@ impl Page<'_> {
             };
             let colour = self.report.colour(entry);
             json!({
-                "name": entry.name,
+                "name": plain(&entry.name),
                 "colour": format!("rgb({},{},{})", colour.0, colour.1, colour.2),
                 "p99": short(entry.trials.mean(Metric::ALL_P99)),
                 "cost": short(entry.trials.mean(Metric::THREAD_SECONDS)),

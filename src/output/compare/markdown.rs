@@ -18,6 +18,10 @@ pub fn write(file: &mut dyn Write, report: &Report<'_>) -> Result<()> {
             writeln!(file, "{}\n", escape(section.description))?;
         }
         list(file, &section.verdict)?;
+        if !section.warnings.is_empty() {
+            writeln!(file, "Warnings:\n")?;
+            list(file, &section.warnings)?;
+        }
         table(file, &section.results)?;
         writeln!(file, "Paired differences from “{}”:\n", escape(section.pools[0].name))?;
         table(file, &section.differences)?;
@@ -50,14 +54,20 @@ fn table(file: &mut dyn Write, table: &Table) -> Result<()> {
 
 /// Users' text on one line, with nothing left in it that Markdown or HTML would act on.
 fn escape(text: &str) -> String {
-    let mut escaped = String::new();
-    for (place, c) in plain(text).trim().chars().enumerate() {
+    let (text, mut escaped) = (plain(text), String::new());
+    let text = text.trim();
+    let after_digits = text.trim_start_matches(|c: char| c.is_ascii_digit());
+    let is_numbered = matches!(after_digits.split(' ').next(), Some("." | ")"));
+    for (place, c) in text.char_indices() {
         match c {
             '&' => escaped += "&amp;",
             '<' => escaped += "&lt;",
             '>' => escaped += "&gt;",
             '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '#' | '~' | '$' => escaped.extend(['\\', c]),
             '-' | '+' if place == 0 => escaped.extend(['\\', c]),
+            '.' | ')' if is_numbered && place == text.len() - after_digits.len() => {
+                escaped.extend(['\\', c]);
+            }
             _ => escaped.push(c),
         }
     }

@@ -50,6 +50,7 @@ fn scenario(comparison: &Comparison) -> Value {
     json!({
         "name": baseline.model.name(),
         "verdict": verdict::sentences(comparison),
+        "warnings": comparison.warnings(),
         "contenders": comparison.entries.iter().enumerate().map(contender).collect::<Value>(),
     })
 }

@@ -6,6 +6,8 @@ mod json;
 mod tables;
 pub mod verdict;
 
+use std::collections::BTreeSet;
+
 use super::format::count;
 use super::run::verdict::size_changes;
 use crate::Model;
@@ -35,6 +37,7 @@ pub struct Section<'a> {
     pub name: &'a str,
     pub description: &'a str,
     pub verdict: Vec<String>,
+    pub warnings: Vec<String>,
     pub results: Table,
     pub differences: Table,
     pub pools: Vec<PoolStory<'a>>,
@@ -90,12 +93,34 @@ impl<'a> Section<'a> {
             name: baseline.name(),
             description: &baseline.scenario.description,
             verdict: verdict::sentences(comparison),
+            warnings: comparison.warnings(),
             results: tables::results(comparison),
             differences: tables::differences(comparison),
             pools: comparison.entries.iter().map(story).collect(),
             comparison,
         }
     }
+}
+
+impl Comparison {
+    fn warnings(&self) -> Vec<String> {
+        warnings(self.entries.iter().map(|entry| (&*entry.name, &entry.model)))
+    }
+}
+
+/// Each warning once, with the names of the contenders that it concerns unless it concerns all.
+pub fn warnings<'a>(contenders: impl Iterator<Item = (&'a str, &'a Model)> + Clone) -> Vec<String> {
+    let mut seen = BTreeSet::new();
+    let all = contenders.clone().flat_map(|(_, model)| model.warnings());
+    let attribute = |warning: &String| {
+        let concerned = contenders.clone().filter(|(_, model)| model.warnings().contains(warning));
+        let names: Vec<String> = concerned.map(|(name, _)| format!("“{name}”")).collect();
+        match names.len() == contenders.clone().count() {
+            true => warning.clone(),
+            false => format!("{}: {warning}", names.join(", ")),
+        }
+    };
+    all.filter(|warning| seen.insert(*warning)).map(attribute).collect()
 }
 
 /// The pool in full, as `--policy` takes it, then whatever else differs from the baseline.
