@@ -20,8 +20,8 @@ pub fn write(output: &mut Output, report: &Report<'_>, charts: bool) -> Result<(
     for (prefix, runs) in
         [("real/", Replications::from(report.real.run.clone())), ("sim/", predicted)]
     {
-        run::write_tables(output, prefix, model, &runs)?;
         let mut summary = summary_json(model, &runs, None);
+        run::write_tables(output, prefix, model, &runs, report.options.keep.tasks)?;
         if prefix == "real/" {
             summary.insert("partial".to_owned(), report.why_partial().is_some().into());
             summary.insert("real".to_owned(), report.facts());

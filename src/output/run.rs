@@ -55,6 +55,7 @@ pub fn write_tables(
     prefix: &str,
     model: &Model,
     runs: &Replications,
+    tasks: bool,
 ) -> Result<()> {
     for name in OPTIONAL_FILES {
         output.outdate(&format!("{prefix}{name}"));
@@ -63,7 +64,10 @@ pub fn write_tables(
     write_pools(output, &format!("{prefix}pools.csv"), runs)?;
     write_decisions(output, &format!("{prefix}decisions.csv"), runs.first())?;
     write_climb(output, &format!("{prefix}hill-climbing.csv"), runs.first())?;
-    write_tasks(output, &format!("{prefix}tasks.csv"), model, runs.first())
+    if tasks {
+        write_tasks(output, &format!("{prefix}tasks.csv"), model, runs.first())?;
+    }
+    Ok(())
 }
 
 /// Stages the charts of a run.
@@ -177,9 +181,6 @@ fn write_climb(output: &mut Output, name: &str, run: &Run) -> Result<()> {
 }
 
 fn write_tasks(output: &mut Output, name: &str, model: &Model, run: &Run) -> Result<()> {
-    if run.tasks.is_empty() {
-        return Ok(());
-    }
     let header =
         ["workload", "arrived_s", "started_s", "ended_s", "latency_s", "attempts", "outcome"];
     let row = |task: &TaskRecord| {

@@ -115,6 +115,14 @@ fn results_of_any_command_and_of_the_first_release_need_no_force() {
 }
 
 #[test]
+fn without_a_task_the_table_of_tasks_has_its_header() {
+    let sandbox = sandbox(&BATCH.replace("count = 20", "count = 0"));
+    sandbox.ok(&words("run s.toml --tasks --no-charts --out ."));
+    let header = "workload,arrived_s,started_s,ended_s,latency_s,attempts,outcome\n";
+    assert_eq!(sandbox.read("tasks.csv"), header);
+}
+
+#[test]
 fn the_library_keeps_logs_and_strange_files_too() {
     let sandbox = sandbox(BATCH);
     sandbox.ok(&words("sweep s.toml --vary seed=1,2 --runs 1 --no-charts --out ."));
