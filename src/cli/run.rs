@@ -72,7 +72,7 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     let count = args.runs(&written, !targets.is_empty());
     let runs = simulate(&model, count, Keep { tasks: args.tasks })?;
     let cliff = (count == 1).then(|| Cliff::near(&model, runs.first())).flatten();
-    output::run::write_tables(&mut output, "", &model, &runs)?;
+    output::run::write_tables(&mut output, "", &model, &runs, args.tasks)?;
     let rows = runs.runs().iter().map(|run| (Vec::new(), run.seed, &run.summary));
     output::runs::write(&mut output, &[""; 0], &Measure::of_experiments(&model.scenario), rows)?;
     let mut summary = report::summary_json(&model, &runs, cliff.as_ref());
