@@ -10,6 +10,7 @@ use crate::diagnostic::{Result, suggest};
 use crate::experiment::{Grid, Sweep, Swept};
 use crate::metrics::Measure;
 use crate::output::journal::{self, Journal, Shard};
+use crate::output::sweep::{has_table, has_table_of};
 use crate::output::{self, Output};
 use crate::policy::Policies;
 use crate::report::format::count;
@@ -100,7 +101,16 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     drop(bar);
 
     output.wait_for_turn();
-    args.view.finish(&mut output, &Swept { grid: grid.clone(), rows, logs: sweep.logs() })?;
+    let is_own = |earlier: &Grid| has_table_of(&folder, earlier, shard.points(earlier));
+    if shard == Shard::WHOLE
+        || !has_table(&folder)
+        || journal.earlier_grid.as_ref().is_some_and(is_own)
+    {
+        args.view.finish(&mut output, &Swept { grid: grid.clone(), rows, logs: sweep.logs() })?;
+    } else {
+        let table = folder.join("sweep.csv");
+        console::say(&format!("{} is not this shard's, and stays as it is.", table.display()))?;
+    }
     match args.shard {
         Some(Shard { index, count }) => {
             console::say(&format!(

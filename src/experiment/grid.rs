@@ -13,7 +13,7 @@ pub struct Grid {
     pub sim_version: String,
     pub name: String,
     /// A hash of the scenario and of the logs that it replays.
-    pub(super) fingerprint: u64,
+    pub fingerprint: u64,
     pub runs: u32,
     /// The policies, then each varied key. The last axis changes fastest.
     pub axes: Vec<Axis>,

@@ -34,6 +34,15 @@ struct Header {
     grid: Grid,
 }
 
+/// Each further line.
+#[derive(Serialize, Deserialize)]
+struct Line {
+    point: usize,
+    /// The grid's, which tells this sweep's rows from another's.
+    fingerprint: u64,
+    cells: Result<Cells, String>,
+}
+
 const FORMAT: u32 = 2;
 
 fn first_format() -> u32 {
@@ -47,6 +56,8 @@ pub struct Journal {
     rows: BTreeMap<usize, Row>,
     /// The file held the points of another scenario, grid or version, which have been dropped.
     pub was_outdated: bool,
+    /// What the file held points of, if it was there already.
+    pub earlier_grid: Option<Grid>,
 }
 
 impl Shard {
@@ -58,6 +69,10 @@ impl Shard {
 
     pub fn points(self, grid: &Grid) -> impl Iterator<Item = usize> + use<> {
         (self.index - 1..grid.points()).step_by(self.count)
+    }
+
+    fn has(self, point: usize) -> bool {
+        point % self.count == self.index - 1
     }
 
     fn is_valid(self) -> bool {
@@ -100,7 +115,9 @@ impl Journal {
             ));
         }
         let header = Header { format: FORMAT, shard, grid: grid.clone() };
-        let found = read(&file).filter(|_| !fresh);
+        let found = read(&file);
+        let earlier_grid = found.as_ref().map(|found| found.header.grid.clone());
+        let found = found.filter(|_| !fresh);
         let was_outdated = found.as_ref().is_some_and(|found| found.header != header);
         let (rows, length) = match found {
             Some(found) if !was_outdated => (found.rows, found.length),
@@ -110,7 +127,7 @@ impl Journal {
         if length == 0 {
             append(&mut file, &header).map_err(failed)?;
         }
-        Ok(Self { path, file, shard, rows, was_outdated })
+        Ok(Self { path, file, shard, rows, was_outdated, earlier_grid })
     }
 
     pub fn points_done(&self) -> usize {
@@ -123,10 +140,11 @@ impl Journal {
             self.shard.points(&sweep.grid).filter(|point| !self.rows.contains_key(point)).collect();
         let shared = Mutex::new((&mut self.file, &mut self.rows));
         missing.into_par_iter().try_for_each(|point| -> Result<()> {
-            let row = sweep.simulate(point)?;
+            let Row { point, cells } = sweep.simulate(point)?;
+            let line = Line { point, fingerprint: sweep.grid.fingerprint, cells };
             let (file, rows) = &mut *shared.lock().expect("no thread panics while it writes");
-            append(file, &row).map_err(|source| Diagnostic::unwritable(&self.path, &source))?;
-            rows.insert(point, row);
+            append(file, &line).map_err(|source| Diagnostic::unwritable(&self.path, &source))?;
+            rows.insert(point, Row { point, cells: line.cells });
             progress();
             Ok(())
         })?;
@@ -150,7 +168,17 @@ pub fn merge(folders: &[PathBuf]) -> Result<Swept> {
     for path in &paths {
         let file = File::open(path).map_err(|error| Diagnostic::unreadable(path, &error))?;
         // A shard that was killed before its first line counts as missing.
-        let Some(Contents { header, rows: found, .. }) = read(&file) else { continue };
+        let Some(Contents { header, rows: found, bad_line, .. }) = read(&file) else { continue };
+        if let Some(line) = bad_line {
+            let Shard { index, count } = header.shard;
+            return Err(Diagnostic::input(
+                format!(
+                    "{}:{line}: this row is cut short, or is not of this shard",
+                    path.display()
+                ),
+                format!("run the same sweep with --shard {index}/{count}, and merge again"),
+            ));
+        }
         match &first {
             None => first = Some((path, header)),
             Some((_, h)) if h.grid == header.grid && h.shard.count == header.shard.count => {}
@@ -200,36 +228,50 @@ fn find_journals(folder: &Path, found: &mut Vec<PathBuf>) -> Result<()> {
 struct Contents {
     header: Header,
     rows: BTreeMap<usize, Row>,
-    /// In bytes, up to the first line that is torn or damaged.
+    /// The number of the first line that is torn, damaged or out of place. Reading stops there.
+    bad_line: Option<usize>,
+    /// In bytes, up to that line.
     length: u64,
 }
 
 fn read(file: &File) -> Option<Contents> {
     let mut reader = BufReader::new(file);
-    let mut next_line = || {
-        let mut line = String::new();
-        reader.read_line(&mut line).ok()?;
-        line.ends_with('\n').then_some(line)
-    };
-    let line = next_line()?;
-    let header: Header = serde_json::from_str(&line).ok()?;
+    let mut lines = std::iter::from_fn(|| {
+        let mut line = Vec::new();
+        (reader.read_until(b'\n', &mut line).ok()? > 0).then_some(line)
+    });
+    let line = lines.next()?;
+    let header: Header = serde_json::from_str(whole(&line)?).ok()?;
     let points = Some(header.grid.points())
         .filter(|points| (1..=limits::SWEEP_POINTS).contains(points) && header.shard.is_valid())?;
-    let mut contents = Contents { header, rows: BTreeMap::new(), length: line.len() as u64 };
-    while let Some(line) = next_line()
-        && let Some(row) = parse_row(&line, &contents.header)
-        && row.point < points
-    {
-        contents.length += line.len() as u64;
-        contents.rows.insert(row.point, row);
+    let (mut rows, mut bad_line, mut length) = (BTreeMap::new(), None, line.len() as u64);
+    for (line, number) in lines.zip(2..) {
+        let row = whole(&line).and_then(|line| parse_row(line, &header));
+        let is_due =
+            |point| point < points && header.shard.has(point) && !rows.contains_key(&point);
+        if let Some(row) = row.filter(|row| is_due(row.point)) {
+            rows.insert(row.point, row);
+        } else if !line.trim_ascii().is_empty() {
+            bad_line = Some(number);
+            break;
+        }
+        length += line.len() as u64;
     }
-    Some(contents)
+    Some(Contents { header, rows, bad_line, length })
+}
+
+/// The text of a line that was written to its end.
+fn whole(line: &[u8]) -> Option<&str> {
+    str::from_utf8(line).ok()?.strip_suffix('\n')
 }
 
 fn parse_row(line: &str, header: &Header) -> Option<Row> {
     let row: Row = match header.format {
         1 => parse_format_1_row(line)?,
-        FORMAT => serde_json::from_str(line).ok()?,
+        FORMAT => {
+            let Line { point, fingerprint, cells } = serde_json::from_str(line).ok()?;
+            (fingerprint == header.grid.fingerprint).then_some(Row { point, cells })?
+        }
         _ => return None,
     };
     let is_whole = |cells: &Cells| cells.spreads.len() == header.grid.columns.len();

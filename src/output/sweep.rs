@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::Output;
+use super::{Output, authorship};
 use crate::diagnostic::Result;
 use crate::experiment::{Grid, Row, Spread, Swept};
 use crate::metrics::{Measure, Metric};
@@ -44,16 +44,12 @@ pub fn write(output: &mut Output, swept: &Swept, charted: &[Measure]) -> Result<
         |names: &[&str]| -> Vec<_> { names.iter().map(|name| grid.column(name)).collect() };
     let (before_error, after_error) = (places(before_error), places(after_error));
     let record = |row: &Row| {
-        let value = |axis| match grid.value(row.point, axis) {
-            number if number.parse::<f64>().is_ok_and(f64::is_finite) => number.to_owned(),
-            text => cell(text),
-        };
         let spread = |column: &Option<usize>| {
             let parts: [fn(Spread) -> f64; 3] = [|s| s.median, |s| s.low, |s| s.high];
             parts.map(|part| exact(column.and_then(|column| row.spread(column)).map(part)))
         };
         let cells = row.cells.as_ref();
-        let mut record: Vec<String> = (0..grid.axes.len()).map(value).collect();
+        let mut record = settings(grid, row.point);
         record.push(grid.runs.to_string());
         record.push(cells.map(|cells| cells.deadlocked_runs.to_string()).unwrap_or_default());
         record.push(cells.map(|cells| cells.cut_short.to_string()).unwrap_or_default());
@@ -74,4 +70,31 @@ pub fn write(output: &mut Output, swept: &Swept, charted: &[Measure]) -> Result<
         output.picture("sweep", &picture?)?;
     }
     output.commit()
+}
+
+/// Whether `folder` has a `sweep.csv` of a sweep.
+pub fn has_table(folder: &Path) -> bool {
+    authorship::is_result(&folder.join("sweep.csv"))
+}
+
+/// Whether the `sweep.csv` in `folder` has just these points.
+pub fn has_table_of(folder: &Path, grid: &Grid, points: impl Iterator<Item = usize>) -> bool {
+    let Ok(table) = csv::Reader::from_path(folder.join("sweep.csv")) else { return false };
+    let leading = |row: csv::StringRecord| -> Vec<String> {
+        row.iter().take(grid.axes.len()).map(str::to_owned).collect()
+    };
+    table
+        .into_records()
+        .map_while(Result::ok)
+        .map(leading)
+        .eq(points.map(|point| settings(grid, point)))
+}
+
+/// The cells that begin the rows of a point: its value on each axis.
+fn settings(grid: &Grid, point: usize) -> Vec<String> {
+    let value = |axis| match grid.value(point, axis) {
+        number if number.parse::<f64>().is_ok_and(f64::is_finite) => number.to_owned(),
+        text => cell(text),
+    };
+    (0..grid.axes.len()).map(value).collect()
 }

@@ -20,6 +20,7 @@ mod real;
 mod recordings;
 mod run;
 mod schema;
+mod shards;
 mod spinning;
 mod start;
 mod stored;
