@@ -73,6 +73,13 @@ def sim(
     return result
 
 
+def advise(command: str) -> Result:
+    """`tune` or `capacity` on a service near its cliff, on two cores."""
+    with tempfile.TemporaryDirectory() as out:
+        scenario = ROOT / "tests/data/faults/api.toml"
+        return measure([SIM, command, scenario, "--target=latency_p99<1s", "--out", out], 2)
+
+
 def sim_queue(servers: int, *sets: str, service_s: float = 1e-3, tasks: int = TASKS) -> Result:
     """M/M/c at load 0.9."""
     rate = 0.9 * servers / service_s
@@ -201,6 +208,8 @@ def main() -> int:
         ),
         judge("1,000 runs of `burst` on two cores: seconds", parallel.seconds, most=2),
         judge("The slowest published scenario, with charts: seconds", charted, most=0.5),
+        judge("`sim tune` on `api`: seconds", advise("tune").seconds, most=60),
+        judge("`sim capacity` on `api`: seconds", advise("capacity").seconds, most=15),
     ]
     return 0 if all(met) else 3
 

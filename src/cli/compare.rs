@@ -86,8 +86,10 @@ fn print(report: &Report<'_>) -> Result<()> {
         ))
     };
     for section in &report.sections {
-        let heading =
-            format!("{}: means ± half their 95% interval; latency covers all tasks", section.name);
+        let heading = format!(
+            "{}: means ± half their 95% interval, or medians (with their range); latency covers all tasks",
+            section.name
+        );
         block(&heading, &section.verdict, &section.results)?;
     }
     let heading = "Overall: geometric means of the ratios to the baseline";

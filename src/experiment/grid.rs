@@ -1,8 +1,11 @@
 //! The points of a sweep, and the result of each.
 
+use std::path::Path;
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
-use super::{Axis, Spread, Trials};
+use super::{Axis, RunTotals, Spread, Trials};
 use crate::diagnostic::Result;
 use crate::metrics::{Measure, Metric};
 use crate::{Diagnostic, limits};
@@ -23,11 +26,13 @@ pub struct Grid {
 }
 
 /// The result of one point.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct Row {
     pub point: usize,
     /// Or why the point failed.
     pub cells: Result<Cells, String>,
+    /// The file and the offset of its line, if [`Cells::runs`] were left there to spare memory.
+    pub stored_at: Option<(Arc<Path>, u64)>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -37,6 +42,9 @@ pub struct Cells {
     pub cut_short: bool,
     /// One for each of [`Grid::columns`].
     pub spreads: Vec<Option<Spread>>,
+    /// The first release knew neither this nor the single runs.
+    pub collapsed_runs: Option<usize>,
+    pub runs: Vec<RunTotals>,
 }
 
 impl Grid {
@@ -104,6 +112,10 @@ impl Row {
         self.cells.as_ref().is_ok_and(|cells| cells.cut_short)
     }
 
+    pub fn collapsed_runs(&self) -> Option<usize> {
+        self.cells.as_ref().ok()?.collapsed_runs
+    }
+
     pub fn spread(&self, column: usize) -> Option<Spread> {
         *self.cells.as_ref().ok()?.spreads.get(column)?
     }
@@ -114,6 +126,8 @@ impl Cells {
         Self {
             deadlocked_runs: trials.deadlocked_runs(),
             cut_short: trials.cut_short(),
+            collapsed_runs: Some(trials.collapsed_runs()),
+            runs: trials.seeded().map(|(seed, run)| RunTotals::of(seed, run, columns)).collect(),
             spreads: columns
                 .iter()
                 .map(|column| Spread::of(trials.values(column.clone())))

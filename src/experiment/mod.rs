@@ -70,7 +70,7 @@ pub(crate) use exam::{Bar, Exam, Examiner, Terms};
 pub(crate) use grid::{Grid, Row};
 pub(crate) use ladder::Ladder;
 pub(crate) use replications::Replications;
-pub(crate) use trials::{Progress, Trials};
+pub(crate) use trials::{Progress, RunTotals, Trials};
 pub(crate) use tune::{Advice, Candidate};
 #[cfg(feature = "cli")]
 pub(crate) use {capacity::Survey, compare::Contest, grid::Cells, sweep::Sweep, tune::Tuner};

@@ -119,7 +119,7 @@ impl<'a> Sweep<'a> {
             Trials::simulate(&model, 0..self.grid.runs, &|| ())
         });
         let cells = trials.map(|trials| Cells::of(&trials, &self.columns));
-        Ok(Row { point, cells: cells.map_err(|error| error.cause().to_owned()) })
+        Ok(Row { point, cells: cells.map_err(|error| error.cause().to_owned()), stored_at: None })
     }
 
     /// The outer error stops the sweep, and the inner one only this point.

@@ -1,9 +1,11 @@
 //! One model on several seeds, keeping only the totals, so that memory is spent on no timeline.
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::Result;
 use crate::metrics::Measure;
+use crate::metrics::statistics::Unbounded;
 use crate::{Estimate, Model, Summary, engine};
 
 /// Told of each run that ends, from any thread.
@@ -14,6 +16,22 @@ pub type Progress<'a> = &'a (dyn Fn() + Sync);
 pub struct Trials {
     pub first_seed: u64,
     pub runs: Vec<Summary>,
+}
+
+/// What `runs.csv` says of one run.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct RunTotals {
+    pub seed: u64,
+    pub collapsed: bool,
+    pub deadlocked: bool,
+    pub values: Vec<Option<Unbounded>>,
+}
+
+impl RunTotals {
+    pub fn of(seed: u64, run: &Summary, measures: &[Measure]) -> Self {
+        let values = measures.iter().map(|measure| measure.of(run).map(Unbounded)).collect();
+        Self { seed, collapsed: run.collapsed, deadlocked: run.deadlocked, values }
+    }
 }
 
 impl Trials {

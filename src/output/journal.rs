@@ -3,17 +3,17 @@
 
 use std::collections::BTreeMap;
 use std::fs::{File, TryLockError};
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Output, authorship};
 use crate::diagnostic::Result;
-use crate::experiment::{Cells, Grid, Progress, Row, Spread, Sweep, Swept};
+use crate::experiment::{Cells, Grid, Progress, Row, RunTotals, Spread, Sweep, Swept};
 use crate::{Diagnostic, limits};
 
 /// Every `count`th point, so that slow corners of the grid are spread over the shards.
@@ -115,7 +115,7 @@ impl Journal {
             ));
         }
         let header = Header { format: FORMAT, shard, grid: grid.clone() };
-        let found = read(&file);
+        let found = read(&file, &path);
         let earlier_grid = found.as_ref().map(|found| found.header.grid.clone());
         let found = found.filter(|_| !fresh);
         let was_outdated = found.as_ref().is_some_and(|found| found.header != header);
@@ -138,13 +138,16 @@ impl Journal {
     pub fn complete(&mut self, sweep: &Sweep<'_>, progress: Progress<'_>) -> Result<Vec<Row>> {
         let missing: Vec<usize> =
             self.shard.points(&sweep.grid).filter(|point| !self.rows.contains_key(point)).collect();
+        let path: Arc<Path> = self.path.as_path().into();
+        let failed = |source| Diagnostic::unwritable(&path, &source);
         let shared = Mutex::new((&mut self.file, &mut self.rows));
         missing.into_par_iter().try_for_each(|point| -> Result<()> {
-            let Row { point, cells } = sweep.simulate(point)?;
+            let Row { point, cells, .. } = sweep.simulate(point)?;
             let line = Line { point, fingerprint: sweep.grid.fingerprint, cells };
             let (file, rows) = &mut *shared.lock().expect("no thread panics while it writes");
-            append(file, &line).map_err(|source| Diagnostic::unwritable(&self.path, &source))?;
-            rows.insert(point, Row { point, cells: line.cells });
+            let offset = file.seek(SeekFrom::End(0)).map_err(failed)?;
+            append(file, &line).map_err(failed)?;
+            rows.insert(point, stored(point, line.cells, &path, offset));
             progress();
             Ok(())
         })?;
@@ -168,7 +171,9 @@ pub fn merge(folders: &[PathBuf]) -> Result<Swept> {
     for path in &paths {
         let file = File::open(path).map_err(|error| Diagnostic::unreadable(path, &error))?;
         // A shard that was killed before its first line counts as missing.
-        let Some(Contents { header, rows: found, bad_line, .. }) = read(&file) else { continue };
+        let Some(Contents { header, rows: found, bad_line, .. }) = read(&file, path) else {
+            continue;
+        };
         if let Some(line) = bad_line {
             let Shard { index, count } = header.shard;
             return Err(Diagnostic::input(
@@ -212,6 +217,25 @@ pub fn merge(folders: &[PathBuf]) -> Result<Swept> {
     Ok(Swept { grid, rows: rows.into_values().collect(), logs: Vec::new() })
 }
 
+/// The single runs of a point, from wherever they are kept.
+pub fn runs_of(row: &Row) -> Result<Vec<RunTotals>> {
+    let Ok(cells) = &row.cells else { return Ok(Vec::new()) };
+    let Some((path, offset)) = &row.stored_at else { return Ok(cells.runs.clone()) };
+    let read = || -> io::Result<Line> {
+        let mut file = BufReader::new(File::open(path)?);
+        file.seek(SeekFrom::Start(*offset))?;
+        Ok(Line::deserialize(&mut serde_json::Deserializer::from_reader(file))?)
+    };
+    let line = read().map_err(|error| Diagnostic::unreadable(path, &error))?;
+    Ok(line.cells.map(|cells| cells.runs).unwrap_or_default())
+}
+
+/// Ten million runs would take gigabytes, so they stay in the file.
+fn stored(point: usize, mut cells: Result<Cells, String>, path: &Arc<Path>, offset: u64) -> Row {
+    let runs = cells.as_mut().map(|cells| std::mem::take(&mut cells.runs)).unwrap_or_default();
+    Row { point, cells, stored_at: (!runs.is_empty()).then(|| (path.clone(), offset)) }
+}
+
 fn find_journals(folder: &Path, found: &mut Vec<PathBuf>) -> Result<()> {
     let entries = folder.read_dir().and_then(Iterator::collect::<io::Result<Vec<_>>>);
     for entry in entries.map_err(|error| Diagnostic::unreadable(folder, &error))? {
@@ -234,7 +258,8 @@ struct Contents {
     length: u64,
 }
 
-fn read(file: &File) -> Option<Contents> {
+fn read(file: &File, path: &Path) -> Option<Contents> {
+    let path: Arc<Path> = path.into();
     let mut reader = BufReader::new(file);
     let mut lines = std::iter::from_fn(|| {
         let mut line = Vec::new();
@@ -249,8 +274,8 @@ fn read(file: &File) -> Option<Contents> {
         let row = whole(&line).and_then(|line| parse_row(line, &header));
         let is_due =
             |point| point < points && header.shard.has(point) && !rows.contains_key(&point);
-        if let Some(row) = row.filter(|row| is_due(row.point)) {
-            rows.insert(row.point, row);
+        if let Some((point, cells)) = row.filter(|(point, _)| is_due(*point)) {
+            rows.insert(point, stored(point, cells, &path, length));
         } else if !line.trim_ascii().is_empty() {
             bad_line = Some(number);
             break;
@@ -265,21 +290,26 @@ fn whole(line: &[u8]) -> Option<&str> {
     str::from_utf8(line).ok()?.strip_suffix('\n')
 }
 
-fn parse_row(line: &str, header: &Header) -> Option<Row> {
-    let row: Row = match header.format {
+type Parsed = (usize, Result<Cells, String>);
+
+fn parse_row(line: &str, header: &Header) -> Option<Parsed> {
+    let (point, cells) = match header.format {
         1 => parse_format_1_row(line)?,
         FORMAT => {
             let Line { point, fingerprint, cells } = serde_json::from_str(line).ok()?;
-            (fingerprint == header.grid.fingerprint).then_some(Row { point, cells })?
+            (fingerprint == header.grid.fingerprint).then_some((point, cells))?
         }
         _ => return None,
     };
-    let is_whole = |cells: &Cells| cells.spreads.len() == header.grid.columns.len();
-    row.cells.as_ref().ok().is_none_or(is_whole).then_some(row)
+    let width = header.grid.columns.len();
+    let is_whole = |cells: &Cells| {
+        cells.spreads.len() == width && cells.runs.iter().all(|run| run.values.len() == width)
+    };
+    cells.as_ref().ok().is_none_or(is_whole).then_some((point, cells))
 }
 
 /// There the cells were text, joined by commas as in `sweep.csv`.
-fn parse_format_1_row(line: &str) -> Option<Row> {
+fn parse_format_1_row(line: &str) -> Option<Parsed> {
     #[derive(Deserialize)]
     struct TextRow {
         point: usize,
@@ -288,7 +318,7 @@ fn parse_format_1_row(line: &str) -> Option<Row> {
     let TextRow { point, cells } = serde_json::from_str(line).ok()?;
     let text = match cells {
         Ok(text) => text,
-        Err(cause) => return Some(Row { point, cells: Err(cause) }),
+        Err(cause) => return Some((point, Err(cause))),
     };
     let cells: Vec<&str> = text.split(',').collect();
     let [deadlocked_runs, cut_short, ref metrics @ ..] = cells[..] else { return None };
@@ -304,8 +334,10 @@ fn parse_format_1_row(line: &str) -> Option<Row> {
         deadlocked_runs: deadlocked_runs.parse().ok()?,
         cut_short: cut_short.parse().ok()?,
         spreads: metrics.chunks(3).map(spread).collect::<Option<_>>()?,
+        collapsed_runs: None,
+        runs: Vec::new(),
     };
-    Some(Row { point, cells: Ok(cells) })
+    Some((point, Ok(cells)))
 }
 
 fn append(file: &mut File, value: &impl Serialize) -> io::Result<()> {

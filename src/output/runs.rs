@@ -3,6 +3,7 @@
 use super::Output;
 use crate::Summary;
 use crate::diagnostic::Result;
+use crate::experiment::RunTotals;
 use crate::metrics::Measure;
 use crate::report::format::{cell, exact};
 
@@ -16,16 +17,23 @@ pub fn write<'a>(
     measures: &[Measure],
     rows: impl IntoIterator<Item = Row<'a>>,
 ) -> Result<()> {
+    let names: Vec<String> = measures.iter().map(Measure::name).collect();
+    let totals = |(cells, seed, run): Row<'_>| (cells, RunTotals::of(seed, run, measures));
+    write_totals(output, settings, &names, rows.into_iter().map(totals))
+}
+
+pub fn write_totals(
+    output: &mut Output,
+    settings: &[impl AsRef<str>],
+    measures: &[String],
+    rows: impl IntoIterator<Item = (Vec<String>, RunTotals)>,
+) -> Result<()> {
     let mut header: Vec<String> = settings.iter().map(|name| cell(name.as_ref())).collect();
     header.extend(["seed", "collapsed", "deadlocked"].map(str::to_owned));
-    header.extend(measures.iter().map(|measure| cell(&measure.name())));
-    let record = |(mut cells, seed, summary): Row<'_>| {
-        cells.extend([
-            seed.to_string(),
-            summary.collapsed.to_string(),
-            summary.deadlocked.to_string(),
-        ]);
-        cells.extend(measures.iter().map(|measure| exact(measure.of(summary))));
+    header.extend(measures.iter().map(|name| cell(name)));
+    let record = |(mut cells, run): (Vec<String>, RunTotals)| {
+        cells.extend([run.seed.to_string(), run.collapsed.to_string(), run.deadlocked.to_string()]);
+        cells.extend(run.values.iter().map(|value| exact(value.map(|value| value.0))));
         cells
     };
     output.csv("runs.csv", &header, rows.into_iter().map(record))

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Output, authorship};
+use super::{Output, authorship, journal, runs};
 use crate::diagnostic::Result;
 use crate::experiment::{Grid, Row, Spread, Swept};
 use crate::metrics::{Measure, Metric};
@@ -10,7 +10,7 @@ use crate::report::format::{cell, exact};
 use crate::report::sweep::{Chart, USUAL_METRICS};
 
 impl Swept {
-    /// Writes `sweep.csv` and its chart into `folder`, as `sim sweep` does.
+    /// Writes `sweep.csv`, its chart and `runs.csv` into `folder`, as `sim sweep` does.
     pub fn write(&self, folder: impl AsRef<Path>) -> Result<()> {
         write(&mut Output::create(folder.as_ref())?, self, &USUAL_METRICS.map(Measure::from))
     }
@@ -19,10 +19,10 @@ impl Swept {
 /// The files that [`write`] replaces.
 pub fn files(charts: bool) -> impl Iterator<Item = &'static str> {
     let pictures = ["sweep.png", "sweep.svg"].into_iter().filter(move |_| charts);
-    ["sweep.csv"].into_iter().chain(pictures)
+    ["sweep.csv", "runs.csv"].into_iter().chain(pictures)
 }
 
-/// Writes `sweep.csv`, and the chart of `charted` if the rows are the whole grid's.
+/// Writes the tables, and the chart of `charted` if the rows are the whole grid's.
 pub fn write(output: &mut Output, swept: &Swept, charted: &[Measure]) -> Result<()> {
     let Swept { grid, rows, logs } = swept;
     output.protect(logs);
@@ -38,7 +38,9 @@ pub fn write(output: &mut Output, swept: &Swept, charted: &[Measure]) -> Result<
     };
     let mut header: Vec<String> = grid.axes.iter().map(|axis| cell(&axis.key)).collect();
     header.extend(["runs", "deadlocked_runs", "cut_short"].map(str::to_owned));
-    header.extend([titles(before_error), vec!["error".to_owned()], titles(after_error)].concat());
+    header.extend(titles(before_error));
+    header.extend(["error", "collapsed_runs"].map(str::to_owned));
+    header.extend(titles(after_error));
 
     let places =
         |names: &[&str]| -> Vec<_> { names.iter().map(|name| grid.column(name)).collect() };
@@ -55,10 +57,12 @@ pub fn write(output: &mut Output, swept: &Swept, charted: &[Measure]) -> Result<
         record.push(cells.map(|cells| cells.cut_short.to_string()).unwrap_or_default());
         record.extend(before_error.iter().flat_map(spread));
         record.push(cells.err().map(|cause| cell(cause)).unwrap_or_default());
+        record.push(exact(row.collapsed_runs().map(|runs| runs as f64)));
         record.extend(after_error.iter().flat_map(spread));
         record
     };
     output.csv("sweep.csv", &header, rows.iter().map(record))?;
+    write_runs(output, swept)?;
     output.outdate("sweep.png");
     output.outdate("sweep.svg");
     if !charted.is_empty() && rows.len() == grid.points() {
@@ -70,6 +74,16 @@ pub fn write(output: &mut Output, swept: &Swept, charted: &[Measure]) -> Result<
         output.picture("sweep", &picture?)?;
     }
     output.commit()
+}
+
+fn write_runs(output: &mut Output, Swept { grid, rows, .. }: &Swept) -> Result<()> {
+    let mut outcome = Ok(());
+    let points = rows.iter().map_while(|row| {
+        let runs = journal::runs_of(row).map_err(|error| outcome = Err(error)).ok()?;
+        Some(runs.into_iter().map(|run| (settings(grid, row.point), run)))
+    });
+    let keys: Vec<_> = grid.axes.iter().map(|axis| &axis.key).collect();
+    runs::write_totals(output, &keys, &grid.columns, points.flatten()).and(outcome)
 }
 
 /// Whether `folder` has a `sweep.csv` of a sweep.

@@ -128,7 +128,7 @@ impl Serialize for Capacity {
             "bottleneck": diagnosis.map(|found| found.sentences(PoolId::MAIN).join(" ")),
             "thread_time": diagnosis.map(|found| found.time_json(PoolId::MAIN)),
             "lasting_load": self.lasting().map(|exam| exam.load),
-        "endurance": self.endurance.iter().map(|exam| examiner.json(exam)).collect::<Value>(),
+            "endurance": self.endurance.iter().map(|exam| examiner.json(exam)).collect::<Value>(),
             "tried": tried.collect::<Value>(),
             "notes": model.notes(),
             "warnings": self.survey.warnings,

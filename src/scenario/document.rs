@@ -156,7 +156,12 @@ impl Document {
         let value =
             Value::Table(entries.iter().filter(|entry| entry.key != key).cloned().collect());
         let root = Node { value, origin: self.root.origin.clone() };
-        Self { root, path: self.path.clone(), logs: self.logs.clone() }
+        Self {
+            root,
+            path: self.path.clone(),
+            logs: self.logs.clone(),
+            stored_runs: self.stored_runs,
+        }
     }
 
     pub(crate) fn path(&self) -> &Path {

@@ -1,6 +1,9 @@
 //! The product as its users meet it: the library's public API and the `sim` binary.
 
+mod advice;
 mod bad_input;
+mod capacity;
+mod collapse;
 mod compare;
 mod conformance;
 mod deadlocks;

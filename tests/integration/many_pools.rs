@@ -194,16 +194,19 @@ fn sweep_and_tune_reach_its_keys_and_its_metrics() {
     let found = sandbox.json("t/tune.json");
     assert_eq!(
         found["recommended"],
-        json!({ "pools.b.min_threads": 10, "pools.b.max_threads": 10 })
+        json!({ "pools.b.min_threads": 12, "pools.b.max_threads": 12 })
     );
-    assert!(found["paste"]["Java"].as_str().unwrap().starts_with("new ThreadPoolExecutor(10, 10,"));
+    assert!(found["paste"]["Java"].as_str().unwrap().starts_with("new ThreadPoolExecutor(12, 12,"));
 
     assert_eq!(
         sandbox.sim(&words("tune s.toml --out t --runs 2 --target latency_max<2.5s")).code,
         Some(3)
     );
     assert!(
-        sandbox.json("t/tune.json")["bottleneck"].as_str().unwrap().contains("is the pool `b`:")
+        sandbox.json("t/tune.json")["bottleneck"]
+            .as_str()
+            .unwrap()
+            .contains("is the pool `b` (java, min_threads = max_threads = 2):")
     );
 }
 

@@ -47,7 +47,7 @@ pub fn assert_drawn(sandbox: &Sandbox, chart: &str) {
     assert!(inked > png.pixels().len() / 100, "{chart} has only {inked} pixels of ink");
 }
 
-fn numbers(csv: &str, name: &str) -> Vec<f64> {
+pub fn numbers(csv: &str, name: &str) -> Vec<f64> {
     column(csv, name).iter().map(|cell| cell.parse().unwrap()).collect()
 }
 
@@ -109,7 +109,23 @@ fn the_same_seed_gives_the_same_bytes_on_any_number_of_threads() {
 }
 
 #[test]
-fn several_runs_give_medians_and_intervals() {
+fn the_interval_of_a_mean_is_students() {
+    let sandbox = sandbox();
+    sandbox.ok(&["run", "s.toml", "--no-charts", "--out", "o", "--runs", "10"]);
+    let single = numbers(&sandbox.read("o/runs.csv"), "submitted");
+    let interval = &sandbox.json("o/summary.json")["intervals"]["submitted"];
+    let mean = single.iter().sum::<f64>() / 10.0;
+    let variance = single.iter().map(|count| (count - mean).powi(2)).sum::<f64>() / 9.0;
+    // Student's t for 95% and nine degrees of freedom.
+    let margin = 2.262_157 * (variance / 10.0).sqrt();
+    assert!(margin > 0.0);
+    for (key, expected) in [("low", mean - margin), ("high", mean + margin)] {
+        assert!((interval[key].as_f64().unwrap() - expected).abs() < 1e-3, "{interval}");
+    }
+}
+
+#[test]
+fn several_runs_give_medians_and_bands() {
     let sandbox = sandbox();
     let submitted = |args: &[&str]| {
         sandbox.ok(&[&["run", "s.toml", "--no-charts", "--out", "o"], args].concat());
@@ -123,15 +139,6 @@ fn several_runs_give_medians_and_intervals() {
     });
     single.sort_by(f64::total_cmp);
     assert_eq!(submitted(&["--runs", "3"]), single[1]);
-    let interval = &sandbox.json("o/summary.json")["intervals"]["submitted"];
-    let mean = single.iter().sum::<f64>() / 3.0;
-    let variance = single.iter().map(|count| (count - mean).powi(2)).sum::<f64>() / 2.0;
-    // Student's t for 95% and two degrees of freedom.
-    let margin = 4.302_653 * (variance / 3.0).sqrt();
-    assert!(margin > 0.0);
-    for (key, expected) in [("low", mean - margin), ("high", mean + margin)] {
-        assert!((interval[key].as_f64().unwrap() - expected).abs() < 1e-3, "{interval}");
-    }
     let timeline = sandbox.read("o/timeline.csv");
     assert!(timeline.contains("threads_low,threads_high"));
     let [low, median, high] =

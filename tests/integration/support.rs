@@ -33,6 +33,11 @@ pub fn median<T>(items: &[T], value: impl Fn(&T) -> f64) -> f64 {
     Estimate::of(items.iter().map(value)).unwrap().median
 }
 
+/// The text of one of the scenarios on which advice is hard to get right.
+pub fn fault(name: &str) -> String {
+    std::fs::read_to_string(repo(&format!("tests/data/faults/{name}.toml"))).unwrap()
+}
+
 /// A temporary working directory in which to run the binary.
 pub struct Sandbox(tempfile::TempDir);
 

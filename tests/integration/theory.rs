@@ -45,7 +45,7 @@ fn weights(servers: u32, load: f64, most: u32) -> Vec<f64> {
     weights
 }
 
-fn erlang_c_wait(servers: u32, load: f64) -> f64 {
+pub fn erlang_c_wait(servers: u32, load: f64) -> f64 {
     let weights = weights(servers, load, 2000);
     let all_busy = weights[servers as usize..].iter().sum::<f64>() / weights.iter().sum::<f64>();
     all_busy * SERVICE / (f64::from(servers) - load)

@@ -18,14 +18,17 @@ fn check(scenario: &str, flags: &str) -> Option<i32> {
 #[test]
 fn a_batch_that_may_not_wait_needs_a_thread_for_each_task() {
     let (code, found) = tune(BATCH, "--policy dotnet --target latency_max<1.1s");
-    assert_eq!((code, &found["recommended"]), (Some(0), &json!({ "pool.min_threads": 20 })));
+    assert_eq!((code, &found["minimum"]), (Some(0), &json!({ "pool.min_threads": 20 })));
+    // A fifth more makes 24 tasks.
+    assert_eq!(found["recommended"], json!({ "pool.min_threads": 24 }));
     let variable = &found["paste"]["environment (hexadecimal)"];
-    assert_eq!(variable, "DOTNET_ThreadPool_ForceMinWorkerThreads=14");
+    assert_eq!(variable, "DOTNET_ThreadPool_ForceMinWorkerThreads=0x18");
 }
 
 #[test]
 fn a_window_between_two_rungs_is_found() {
-    let (_, found) = tune(BATCH, "--target latency_max<1.1s --target peak_threads<=20");
+    let (_, found) =
+        tune(BATCH, "--target latency_max<1.1s --target peak_threads<=20 --headroom 0%");
     assert_eq!(found["recommended"], json!({ "pool.threads": 20 }));
 }
 
@@ -33,8 +36,8 @@ fn a_window_between_two_rungs_is_found() {
 fn javas_maximum_moves_with_its_core_size() {
     let (_, found) =
         tune(BATCH, "--policy java:min_threads=2,max_threads=2 --target latency_max<2.5s");
-    assert_eq!(found["recommended"], json!({ "pool.min_threads": 10, "pool.max_threads": 10 }));
-    assert!(found["paste"]["Java"].as_str().unwrap().starts_with("new ThreadPoolExecutor(10, 10,"));
+    assert_eq!(found["recommended"], json!({ "pool.min_threads": 12, "pool.max_threads": 12 }));
+    assert!(found["paste"]["Java"].as_str().unwrap().starts_with("new ThreadPoolExecutor(12, 12,"));
 }
 
 #[test]
@@ -88,7 +91,7 @@ fn a_target_that_cannot_fail_gives_nothing_to_paste() {
     let sandbox = sandbox(BATCH);
     let finished = sandbox.sim(&words("tune s.toml --runs 2 --out o --target timed_out<1%"));
     assert!(finished.stderr.contains("no task can time out"), "{finished:?}");
-    assert!(finished.stdout.contains("nothing to set"), "{finished:?}");
+    assert!(finished.stdout.contains("Nothing has to change"), "{finished:?}");
     assert_eq!(sandbox.json("o/tune.json")["paste"], json!({}));
 }
 

@@ -20,10 +20,18 @@ impl Swept {
     pub(crate) fn table(&self, measures: &[Measure], width: usize) -> String {
         let grid = &self.grid;
         let keys = grid.axes.iter().map(|axis| axis.key.clone());
-        let header: Vec<String> = keys.chain(measures.iter().map(Measure::label)).collect();
+        let mut header: Vec<String> = keys.chain(measures.iter().map(Measure::label)).collect();
+        // A median hides a minority of runs that collapse.
+        let has_collapses = self.rows.iter().any(|row| row.collapsed_runs() > Some(0));
+        header.extend(has_collapses.then(|| "collapsed".to_owned()));
         let line = |row: &Row| {
             let values = (0..grid.axes.len()).map(|axis| grid.value(row.point, axis).to_owned());
-            values.chain(measures.iter().map(|measure| median(grid, row, measure))).collect()
+            let medians = measures.iter().map(|measure| median(grid, row, measure));
+            let collapsed = row.collapsed_runs().map(|runs| format!("{runs} of {}", grid.runs));
+            values
+                .chain(medians)
+                .chain(has_collapses.then(|| collapsed.unwrap_or_default()))
+                .collect()
         };
         format::table(&header, &self.rows.iter().map(line).collect::<Vec<_>>(), width)
     }
@@ -41,6 +49,7 @@ impl Serialize for Swept {
             json!({
                 "setting": self.settings(point).into_iter().collect::<Value>(),
                 "deadlocked_runs": row.cells.as_ref().ok().map(|cells| cells.deadlocked_runs),
+                "collapsed_runs": row.collapsed_runs(),
                 "cut_short": row.cut_short(),
                 "metrics": self.grid.columns.iter().enumerate().map(metric).collect::<Value>(),
                 "error": self.failure(point),

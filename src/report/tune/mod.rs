@@ -43,7 +43,7 @@ impl Tuning {
             let minimum =
                 format!("The cheapest setting that meets the targets is {}", self.setting(place));
             sentences.push(match self.advice {
-                Advice::Keep => format!("{minimum}, which leaves no margin."),
+                Advice::Keep => format!("{minimum}, but it was not tried with more load."),
                 _ => self.record(
                     &format!("{minimum}, but it is not safe. There"),
                     &self.candidates[&place],
