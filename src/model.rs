@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use crate::diagnostic::Result;
 use crate::metrics::Target;
-use crate::policy::{Policies, PoolConfig, QueueOrder, Rules, Settings, Setup};
-use crate::scenario::{PoolId, Scenario, pools};
+use crate::policy::{Policies, PoolConfig, QueueOrder, Rules, Settings, Setup, idioms};
+use crate::scenario::{PoolId, Scenario, Step, pools, steps};
 use crate::workload::Program;
 use crate::{Diagnostic, Document, Error, limiter, queue};
 
@@ -97,7 +97,11 @@ impl Model {
         self.pool(PoolId::MAIN)
     }
 
-    fn assemble(scenario: Scenario, document: &mut Document, policies: &Policies) -> Result<Self> {
+    fn assemble(
+        mut scenario: Scenario,
+        document: &mut Document,
+        policies: &Policies,
+    ) -> Result<Self> {
         let (mut warnings, mut notes) = (Vec::new(), Vec::new());
         for replay in scenario.workloads.iter().filter_map(|workload| workload.arrivals.replay()) {
             warnings.extend_from_slice(&replay.remarks.warnings);
@@ -113,6 +117,10 @@ impl Model {
             bulkheads.push(read_limiter(&mut field.table()?, policies, &mut setup)?);
         }
         warnings.extend(unheeded(&scenario, &pools));
+        let rules: Vec<Rules> = pools.iter().map(|pool| pool.rules).collect();
+        for workload in &mut scenario.workloads {
+            idioms::translate(&mut workload.steps, workload.pool, &rules);
+        }
         let programs = scenario.workloads.iter().map(Program::new).collect();
         let in_full = document.to_json();
         Ok(Self { scenario, programs, pools, bulkheads, in_full, warnings, notes })
@@ -184,6 +192,21 @@ fn unheeded(scenario: &Scenario, pools: &[PoolModel]) -> Vec<String> {
                 .to_owned(),
         );
     }
+    let mut is_held = vec![false; scenario.resources.len()];
+    for workload in &scenario.workloads {
+        steps::each(&workload.steps, 1.0, &mut |step, _| {
+            if let Step::Hold { resource, .. } = step {
+                is_held[*resource] = true;
+            }
+        });
+    }
+    let unused = scenario.resources.iter().zip(is_held).find(|(_, is_held)| !is_held);
+    warnings.extend(unused.map(|(resource, _)| {
+        format!(
+            "no step holds the resource `{}`. Name it in a `hold`, or check its spelling.",
+            resource.name
+        )
+    }));
     for pool in scenario.pool_ids().filter(|pool| !scenario.uses(*pool)) {
         warnings.push(match pool {
             PoolId::MAIN => "no task reaches the main pool, which the top-level thread figures and \

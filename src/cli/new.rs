@@ -46,7 +46,7 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
         }
         Some(name) => example(name)?,
         None => {
-            let starter = args.sketch.is_empty().then(Sketch::starter);
+            let starter = args.sketch.starter();
             let text = starter.as_ref().unwrap_or(&args.sketch).toml(args.policy.as_deref())?;
             let document = Document::from_toml(&text, "command-line")?;
             console::advise(&Model::resolve(&document, policies)?);

@@ -45,8 +45,12 @@ pub struct Args {
 
 pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     let mut document = args.input.load(policies)?;
-    let model = Model::resolve(&document, policies)?;
     let Args { backend, speed, thread_cap, .. } = *args;
+    // The prediction must be of what really runs.
+    if backend.server().is_some() && document.stated("server").is_none() {
+        document.set_by("--backend", "server.kind", &backend.to_string())?;
+    }
+    let model = Model::resolve(&document, policies)?;
     let options = Options { backend, speed, thread_cap, keep: Keep { tasks: args.tasks } };
     let prepared = RealRun::prepare(&document, policies, options)?;
     let mut output = args.input.common.output(model.name(), "real")?;

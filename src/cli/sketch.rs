@@ -14,6 +14,9 @@ const LOGGED: &str = "logged";
 #[command(next_help_heading = "A scenario without a file")]
 #[command(group = ArgGroup::new("arrivals").args(["rate", "burst", "users", "log"]))]
 pub struct Sketch {
+    /// A web service with its real defaults: kestrel (ASP.NET Core) or tomcat (Spring Boot)
+    #[arg(long, value_enum, value_name = "KIND")]
+    server: Option<Server>,
     /// The machine's cores [default: 8]
     #[arg(long, value_name = "N")]
     cores: Option<u32>,
@@ -52,11 +55,20 @@ pub struct Sketch {
     duration: Option<String>,
 }
 
+#[derive(clap::ValueEnum, Clone, Copy, PartialEq)]
+enum Server {
+    #[value(aliases = ["aspnet", "aspnetcore"])]
+    Kestrel,
+    #[value(aliases = ["spring", "spring-boot"])]
+    Tomcat,
+}
+
 impl Sketch {
-    /// What `sim new` writes when it is told nothing.
-    pub fn starter() -> Self {
+    /// What `sim new` writes when it is told nothing of the work.
+    pub fn starter(&self) -> Option<Self> {
+        let bare = Self { server: self.server, cores: self.cores, ..Self::default() };
         let (cpu, block) = (Some("2ms".to_owned()), Some("200ms".to_owned()));
-        Self { rate: Some(100.0), cpu, block, ..Self::default() }
+        (*self == bare).then_some(Self { rate: Some(100.0), cpu, block, ..bare })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -75,7 +87,12 @@ impl Sketch {
             Some(duration) => format!("duration = {}", quoted(duration)),
             None => "# duration = \"60s\"".to_owned(),
         };
-        let (cores, pool) = (self.cores.unwrap_or(8), pool(policy)?);
+        let (cores, pool) = (self.cores.unwrap_or(8), pool(policy, self.server)?);
+        let server = match self.server {
+            None => "",
+            Some(Server::Kestrel) => "[server]\nkind = \"kestrel\" # ASP.NET Core on Linux\n\n",
+            Some(Server::Tomcat) => "[server]\nkind = \"tomcat\" # as Spring Boot embeds it\n\n",
+        };
         Ok(format!(
             "\
 # `sim check` says what this scenario will do, and `sim run` simulates it.
@@ -85,7 +102,7 @@ impl Sketch {
 [machine]
 cores = {cores}
 
-[pool]
+{server}[pool]
 {pool}
 [[workload]]
 name = \"tasks\"
@@ -138,7 +155,11 @@ steps = [
                 LOGGED => format!("{{ dist = {} }}", quoted(LOGGED)),
                 duration => quoted(duration),
             };
-            Some(format!("  {{ {key} = {duration} }}, # {meaning}\n"))
+            // What a service waits for is nearly always a socket.
+            let is_io =
+                self.server == Some(Server::Kestrel) && matches!(key, "sync_wait" | "await");
+            let via = if is_io { ", via = \"socket\"" } else { "" };
+            Some(format!("  {{ {key} = {duration}{via} }}, # {meaning}\n"))
         };
         steps.into_iter().filter_map(line).reduce(|lines, line| lines + &line).ok_or_else(|| {
             let remedy = "give --cpu, --block, --sync-wait or --await, as in --block 200ms";
@@ -148,9 +169,15 @@ steps = [
 }
 
 /// The lines of the `[pool]` table.
-fn pool(policy: Option<&str>) -> Result<String> {
+fn pool(policy: Option<&str>, server: Option<Server>) -> Result<String> {
     let Some(spec) = policy else {
-        return Ok("policy = \"dotnet\"\n# min_threads = 100 # by default, the core count\n".into());
+        return Ok(match server {
+            Some(Server::Tomcat) => {
+                "policy = \"tomcat\"\n# max_threads = 200 # server.tomcat.threads.max\n"
+            }
+            _ => "policy = \"dotnet\"\n# min_threads = 100 # by default, the core count\n",
+        }
+        .into());
     };
     let mut document = Document::from_toml("", "command-line")?;
     document.replace_pool(spec)?;

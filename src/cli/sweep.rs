@@ -109,7 +109,10 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
         args.view.finish(&mut output, &Swept { grid: grid.clone(), rows, logs: sweep.logs() })?;
     } else {
         let table = folder.join("sweep.csv");
-        console::say(&format!("{} is not this shard's, and stays as it is.", table.display()))?;
+        console::say(&format!(
+            "The shard is done and stored. {} holds other results, and is left as it is.",
+            table.display()
+        ))?;
     }
     match args.shard {
         Some(Shard { index, count }) => {

@@ -134,6 +134,7 @@ fn pack(event: Event) -> u64 {
         Event::Submit(job) => (9, job.bits()),
         Event::Arrival(workload) => (ARRIVAL, workload.into()),
         Event::PolicyTimer(pool) => (11, pool.0.into()),
+        Event::Alarm(alarm) => (12, alarm),
     };
     kind << 32 | u64::from(number)
 }
@@ -154,7 +155,8 @@ fn unpack(packed: u64) -> Event {
         8 => Event::Admitted(job),
         9 => Event::Submit(job),
         ARRIVAL => Event::Arrival(number as u8),
-        _ => Event::PolicyTimer(pool),
+        11 => Event::PolicyTimer(pool),
+        _ => Event::Alarm(number),
     }
 }
 
@@ -187,8 +189,8 @@ mod tests {
 
     #[test]
     fn packing_keeps_every_kind_and_its_order() {
-        let packed: Vec<u64> = (0..=11).map(|kind| pack(unpack(kind << 32 | 7))).collect();
-        assert!(packed.iter().map(|packed| packed >> 32).eq(0..=11));
+        let packed: Vec<u64> = (0..=12).map(|kind| pack(unpack(kind << 32 | 7))).collect();
+        assert!(packed.iter().map(|packed| packed >> 32).eq(0..=12));
         assert!(packed.into_iter().map(unpack).is_sorted());
     }
 }

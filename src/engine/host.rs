@@ -3,7 +3,7 @@
 use super::events::{EventQueue, Packed};
 use super::machine::SimulatedMachine;
 use crate::Time;
-use crate::executor::{JobId, WorkerId};
+use crate::executor::WorkerId;
 use crate::scenario::{PoolId, Scenario};
 use crate::workload::Dice;
 use crate::world::{Event, Host};
@@ -118,8 +118,8 @@ impl Host for SimulatedHost {
         self.events.push(at, event);
     }
 
-    fn begin_io(&mut self, now: Time, worker: WorkerId, job: JobId, duration: Time) {
-        self.machine(worker).timers.start(now + duration, Event::IoDone(job));
+    fn start_timer(&mut self, pool: PoolId, due: Time, event: Event) {
+        self.at(self.place(pool)).timers.start(due, event);
     }
 
     #[inline(always)]

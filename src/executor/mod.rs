@@ -47,6 +47,12 @@ pub struct Route {
     pub from: Option<WorkerId>,
     /// Whether it is a task or a call that comes to this pool from outside.
     pub is_new: bool,
+    /// Whether it is a timer, for .NET's queue of high priority.
+    pub is_urgent: bool,
+}
+
+impl Route {
+    pub const GLOBAL: Self = Self { level: 0, from: None, is_new: false, is_urgent: false };
 }
 
 /// What a worker found when it looked for an item.
@@ -68,7 +74,11 @@ impl Executor {
         random: Xoshiro256PlusPlus,
     ) -> Self {
         let rules = policy.rules();
-        let levels = if rules.queue_order == QueueOrder::Priority { levels } else { 1 };
+        let levels = match rules.queue_order {
+            QueueOrder::Priority => levels,
+            QueueOrder::ForkJoin | QueueOrder::ForkJoinFifo => 2,
+            QueueOrder::Fifo | QueueOrder::WorkStealing => 1,
+        };
         Self {
             policy,
             rules,
@@ -88,7 +98,14 @@ impl Executor {
     pub fn levels(&self) -> Levels {
         let Pool { threads, pending, cpu_time, .. } = self.view;
         let goal = self.threads.ledger.goal();
-        Levels { threads, running: self.running, pending: pending as u32, goal, cpu_time }
+        Levels {
+            threads,
+            running: self.running,
+            pending: pending as u32,
+            goal,
+            cpu_time,
+            hidden_requests: None,
+        }
     }
 
     pub fn backlogs(&self) -> Backlogs {
@@ -112,6 +129,10 @@ impl Executor {
         &mut self.threads.host_calls
     }
 
+    pub fn random_below(&mut self, bound: usize) -> usize {
+        (self.view.random() * bound as f64) as usize
+    }
+
     pub fn into_ledger(self) -> Ledger {
         self.threads.ledger
     }
@@ -131,16 +152,22 @@ impl Executor {
 
     #[inline(always)]
     pub fn enqueue(&mut self, item: Item, route: Route) {
-        let level = if self.rules.queue_order == QueueOrder::Priority { route.level } else { 0 };
+        let (level, has_local_queues) = match self.rules.queue_order {
+            QueueOrder::Priority => (route.level, false),
+            QueueOrder::Fifo => (0, false),
+            QueueOrder::WorkStealing => (0, true),
+            // Each submitting thread has a queue of its own: here the callers' and the timers'.
+            QueueOrder::ForkJoin | QueueOrder::ForkJoinFifo => (u8::from(!route.is_new), true),
+        };
         match (route.from, &mut self.new_tasks) {
             (Some(worker), _)
-                if self.rules.queue_order == QueueOrder::WorkStealing
-                    && self.threads.workers[worker.index()].in_pool =>
+                if has_local_queues && self.threads.workers[worker.index()].in_pool =>
             {
                 self.queues.push_local(Entry::Item(item), worker.index());
             }
+            _ if route.is_urgent => self.queues.push_urgent(Entry::Item(item)),
             (_, Some(new_tasks)) if route.is_new => {
-                new_tasks.push(self.view.now, item.job(), level);
+                new_tasks.push(self.view.now, item.job().expect("a new task is a job"), level);
                 self.queues.push_global(Entry::NewTask { level }, level);
             }
             _ => self.queues.push_global(Entry::Item(item), level),
@@ -184,11 +211,17 @@ impl Executor {
     #[inline(always)]
     pub fn find_item(&mut self, worker: WorkerId) -> Found {
         loop {
+            let (index, view) = (worker.index(), &mut self.view);
             let entry = match self.rules.queue_order {
+                QueueOrder::Fifo | QueueOrder::Priority => self.queues.pop_global(),
                 QueueOrder::WorkStealing => {
-                    self.queues.pop_or_steal(worker.index(), &mut self.view.random)
+                    self.queues.pop_or_steal(index, view.timers_go_first, &mut view.random)
                 }
-                _ => self.queues.pop_global(),
+                order => self.queues.pop_or_scan(
+                    index,
+                    order == QueueOrder::ForkJoinFifo,
+                    &mut view.random,
+                ),
             };
             self.count_pending();
             match entry {
@@ -205,6 +238,27 @@ impl Executor {
         }
     }
 
+    /// A job for a joining worker to run instead of waiting: a child from its own queue, or in a
+    /// fork-join pool any descendant from another's.
+    pub fn find_job_to_inline(
+        &mut self,
+        worker: WorkerId,
+        is_child: impl Fn(JobId) -> bool,
+        is_descendant: impl Fn(JobId) -> bool,
+    ) -> Option<JobId> {
+        let helps = self.rules.queue_order == QueueOrder::ForkJoin;
+        let own = self.queues.take_own(worker.index(), is_child);
+        let entry = own.or_else(|| helps.then(|| self.queues.steal(is_descendant))?);
+        self.count_pending();
+        if let Entry::Item(item) = entry? { item.job() } else { None }
+    }
+
+    pub fn end_inlined_item(&mut self, id: WorkerId) {
+        self.view.item_began = self.worker(id).item_began;
+        self.view.finished_items += 1;
+        self.ask(|policy, pool| policy.on_item_inlined(pool));
+    }
+
     /// `in_foreground` says whether the item counts in `running`.
     pub fn begin_item(&mut self, id: WorkerId, in_foreground: bool) {
         let worker = &mut self.threads.workers[id.index()];
@@ -213,12 +267,12 @@ impl Executor {
         self.running += u32::from(worker.in_foreground);
     }
 
-    /// Returns what a pool thread does next, and nothing for a caller's.
+    /// Returns what a pool thread does next, and nothing for a caller's or for one whose item goes on.
     #[inline(always)]
     pub fn end_item(&mut self, id: WorkerId) -> Option<Next> {
         let worker = &mut self.threads.workers[id.index()];
         self.running -= u32::from(std::mem::take(&mut worker.in_foreground));
-        if !worker.in_pool {
+        if !worker.in_pool | worker.is_nested {
             return None;
         }
         self.view.item_began = worker.item_began;
@@ -267,8 +321,11 @@ impl Executor {
     pub fn on_idle_timeout(&mut self) {
         let now = self.view.now;
         while self.threads.idle.next_deadline() <= now {
+            let idle = self.view.idle;
             if !self.ask(|policy, pool| policy.on_idle_timeout(pool)) {
-                self.threads.idle.keep_next();
+                if self.view.idle == idle {
+                    self.threads.idle.keep_next();
+                }
             } else if let Some(worker) = self.threads.idle.remove_next() {
                 (self.view.threads, self.view.idle) = (self.view.threads - 1, self.view.idle - 1);
                 self.threads.stop(now, worker, Next::Exit(Reason::Idle));

@@ -13,12 +13,16 @@ pub enum Item {
     Run(JobId),
     /// End the `sync_wait` of this job.
     Completion(JobId),
+    /// Some work of the runtime's own, by the world's number for it.
+    Chore(u32),
 }
 
 impl Item {
-    pub fn job(self) -> JobId {
-        let (Self::Run(job) | Self::Completion(job)) = self;
-        job
+    pub fn job(self) -> Option<JobId> {
+        match self {
+            Self::Run(job) | Self::Completion(job) => Some(job),
+            Self::Chore(_) => None,
+        }
     }
 }
 
@@ -31,11 +35,17 @@ pub enum Entry {
     },
 }
 
+impl Entry {
+    fn runs(&self, wanted: impl Fn(JobId) -> bool) -> bool {
+        matches!(*self, Self::Item(Item::Run(job)) if wanted(job))
+    }
+}
+
 /// Workers go by their place in the pool.
 #[derive(Debug, Default)]
 pub struct Queues {
     global: VecDeque<Entry>,
-    /// The global queues of workloads below the highest priority, in order.
+    /// The global queues of the further levels, in order.
     lower: Vec<VecDeque<Entry>>,
     local: Vec<VecDeque<Entry>>,
     /// The workers whose local queue is not empty, so that stealing need not scan them all.
@@ -44,7 +54,15 @@ pub struct Queues {
     urgent: VecDeque<Entry>,
     /// Set aside for the next worker, and no longer counted.
     aside: Option<Entry>,
+    /// For each worker of a fork-join pool, the queue that it last took from.
+    sources: Vec<Option<Source>>,
     len: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Source {
+    Level(usize),
+    Worker(usize),
 }
 
 impl Queues {
@@ -78,6 +96,11 @@ impl Queues {
         self.len += 1;
     }
 
+    pub fn push_urgent(&mut self, item: Entry) {
+        self.urgent.push_back(item);
+        self.len += 1;
+    }
+
     pub fn pop_global(&mut self) -> Option<Entry> {
         let item = self
             .global
@@ -88,24 +111,62 @@ impl Queues {
     }
 
     /// The next item for `worker` under work stealing.
-    pub fn pop_or_steal(&mut self, worker: usize, random: &mut impl Rng) -> Option<Entry> {
+    pub fn pop_or_steal(
+        &mut self,
+        worker: usize,
+        urgent_first: bool,
+        random: &mut impl Rng,
+    ) -> Option<Entry> {
         if self.len == 0 {
             return self.aside.take();
         }
         self.pop_local(worker, VecDeque::pop_back)
             .or_else(|| self.aside.take())
-            .or_else(|| self.urgent.pop_front().inspect(|_| self.len -= 1))
+            .or_else(|| urgent_first.then(|| self.pop_urgent())?)
             .or_else(|| self.pop_global())
             .or_else(|| {
-                let from = random.random_range(0..self.local.len() as u32) as usize;
-                let victim = *self.stocked.range(from..).next().or(self.stocked.first())?;
+                let victim = self.any_stocked(random)?;
                 self.pop_local(victim, VecDeque::pop_front)
             })
+            .or_else(|| self.pop_urgent())
+    }
+
+    /// The next item for `worker` in a fork-join pool.
+    #[inline(never)]
+    pub fn pop_or_scan(
+        &mut self,
+        worker: usize,
+        oldest_first: bool,
+        random: &mut impl Rng,
+    ) -> Option<Entry> {
+        let pop = if oldest_first { VecDeque::pop_front } else { VecDeque::pop_back };
+        if let Some(own) = self.pop_local(worker, pop) {
+            return Some(own);
+        }
+        self.sources.resize(self.sources.len().max(worker + 1), None);
+        let last = self.sources[worker].take();
+        let (source, entry) = last.and_then(|source| self.pop_from(source)).or_else(|| {
+            let source = self.any_source(random)?;
+            self.pop_from(source)
+        })?;
+        self.sources[worker] = Some(source);
+        Some(entry)
+    }
+
+    /// The newest of the worker's own items that is `wanted`.
+    pub fn take_own(&mut self, worker: usize, wanted: impl Fn(JobId) -> bool) -> Option<Entry> {
+        self.pop_local(worker, |local| local.remove(local.iter().rposition(|e| e.runs(&wanted))?))
+    }
+
+    /// The oldest item of any worker, if it is `wanted`.
+    pub fn steal(&mut self, wanted: impl Fn(JobId) -> bool) -> Option<Entry> {
+        let victim = *self.stocked.iter().find(|worker| self.local[**worker][0].runs(&wanted))?;
+        self.pop_local(victim, VecDeque::pop_front)
     }
 
     /// Sets the next item aside. Returns whether there was one.
     pub fn set_aside(&mut self, worker: usize, random: &mut impl Rng) -> bool {
-        self.aside = self.pop_or_steal(worker, random);
+        self.aside = self.pop_or_steal(worker, true, random);
         self.aside.is_some()
     }
 
@@ -119,6 +180,35 @@ impl Queues {
         target.extend(local.drain(..).rev());
         self.stocked.remove(&worker);
         moved
+    }
+
+    fn pop_urgent(&mut self) -> Option<Entry> {
+        self.urgent.pop_front().inspect(|_| self.len -= 1)
+    }
+
+    fn any_stocked(&self, random: &mut impl Rng) -> Option<usize> {
+        let first = self.stocked.first()?;
+        let from = random.random_range(0..self.local.len() as u32) as usize;
+        Some(*self.stocked.range(from..).next().unwrap_or(first))
+    }
+
+    /// Each queue that has items is about as likely as any other.
+    fn any_source(&self, random: &mut impl Rng) -> Option<Source> {
+        let levels = std::iter::once(&self.global).chain(&self.lower).enumerate();
+        let mut levels = levels.filter(|(_, queue)| !queue.is_empty());
+        let count = levels.clone().count() + self.stocked.len();
+        let pick = (count > 0).then(|| random.random_range(0..count as u32))?;
+        let level = levels.nth(pick as usize).map(|(level, _)| Source::Level(level));
+        level.or_else(|| self.any_stocked(random).map(Source::Worker))
+    }
+
+    fn pop_from(&mut self, source: Source) -> Option<(Source, Entry)> {
+        let entry = match source {
+            Source::Worker(victim) => self.pop_local(victim, VecDeque::pop_front),
+            Source::Level(0) => self.global.pop_front().inspect(|_| self.len -= 1),
+            Source::Level(level) => self.lower[level - 1].pop_front().inspect(|_| self.len -= 1),
+        };
+        Some((source, entry?))
     }
 
     fn pop_local(

@@ -10,6 +10,8 @@ pub struct Worker {
     pub in_pool: bool,
     /// Whether it counts in `running`.
     pub in_foreground: bool,
+    /// Whether its item goes on once the job at hand has ended or given the thread up.
+    pub is_nested: bool,
     pub item_began: Time,
     /// Who waits for this thread to start, or for this caller to finish.
     pub holds_up: Option<Producer>,
@@ -48,6 +50,7 @@ impl Worker {
         doing: Doing::Nothing,
         in_pool: true,
         in_foreground: false,
+        is_nested: false,
         item_began: Time::ZERO,
         holds_up: None,
     };

@@ -20,6 +20,8 @@ const CHARTED: [f64; 7] = [0.25, 0.5, 0.75, 0.9, 1.1, 1.25, 1.5];
 /// If the answer does not last, it is lowered by this factor, so many times at most.
 const LASTING_STEP: f64 = 0.85;
 const LASTING_STEPS: usize = 12;
+/// There can be many long runs, and at a high load, so they are cut down further than in a tuning.
+const LONG_RUN_TASKS: f64 = 3e6;
 /// Right at the edge, lifting any limit at all would help. So the cause is sought this far past it.
 const PAST_THE_EDGE: f64 = 1.05;
 
@@ -100,14 +102,17 @@ impl Capacity {
 
     fn find_lasting_load(&mut self, progress: Progress<'_>) {
         let runs = self.survey.runs;
-        let long =
-            Terms { is_long: true, seeds: runs..runs + runs.div_ceil(2), ..self.survey.terms() };
+        let terms = Terms::plain(runs..runs + runs.div_ceil(2), Bar::Safe);
+        let long = Terms { is_long: true, most_tasks: LONG_RUN_TASKS, ..terms };
         let lower = |load: &f64| Some(rounded(load * LASTING_STEP));
         for load in std::iter::successors(self.load(), lower).take(LASTING_STEPS) {
             let Ok(exam) = self.survey.examine(load, long.clone(), progress) else { return };
             let is_last = exam.passed || !self.is_overload(&exam);
             self.endurance.push(exam);
             if is_last {
+                // For the chart, unless chance makes it fail and so moves the answer.
+                let plain = self.survey.examine(load, self.survey.terms(), progress);
+                plain.into_iter().filter(|exam| exam.passed).for_each(|exam| self.add(exam));
                 return;
             }
         }
@@ -115,10 +120,16 @@ impl Capacity {
 
     fn try_load(&mut self, load: f64, progress: Progress<'_>) -> Result<()> {
         let load = rounded(load);
-        if let Err(place) = self.exams.binary_search_by(|exam| exam.load.total_cmp(&load)) {
-            self.exams.insert(place, self.survey.examine(load, self.survey.terms(), progress)?);
+        if self.exams.iter().all(|exam| exam.load != load) {
+            self.add(self.survey.examine(load, self.survey.terms(), progress)?);
         }
         Ok(())
+    }
+
+    fn add(&mut self, exam: Exam) {
+        if let Err(place) = self.exams.binary_search_by(|other| other.load.total_cmp(&exam.load)) {
+            self.exams.insert(place, exam);
+        }
     }
 
     fn diagnose(&self, progress: Progress<'_>) -> Option<Diagnosis> {

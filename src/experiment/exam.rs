@@ -10,7 +10,7 @@ use crate::{Diagnostic, Document, Model, Time};
 /// A steady load must last this many times its duration, but no longer than an hour.
 const LONG_RUN_TIMES: f64 = 30.0;
 const LONG_RUN: Time = Time::from_secs(3600);
-/// A long run is cut down to this many tasks, which take about a quarter of a minute.
+/// These take about a quarter of a minute.
 const LONG_RUN_TASKS: f64 = 50e6;
 
 #[derive(Clone)]
@@ -25,6 +25,8 @@ pub struct Terms {
     pub more_load: f64,
     /// Whether a steady load goes on for long, and its backlog may not grow.
     pub is_long: bool,
+    /// A long run is cut down to this many tasks.
+    pub most_tasks: f64,
     /// Counted from the scenario's.
     pub seeds: Range<u32>,
     pub bar: Bar,
@@ -37,6 +39,8 @@ pub enum Bar {
     Targets,
     /// That, and nine runs of ten are sound: they neither collapse nor build up a backlog.
     Sound,
+    /// The targets hold in nine runs of ten, and every run is sound.
+    Safe,
     /// Every run meets the targets and is sound. Of many values that are tried, one would pass a
     /// lower bar by luck.
     Flawless,
@@ -58,7 +62,7 @@ pub struct Exam {
 impl Terms {
     /// The scenario as it is.
     pub fn plain(seeds: Range<u32>, bar: Bar) -> Self {
-        Self { more_load: 1.0, is_long: false, seeds, bar }
+        Self { more_load: 1.0, is_long: false, most_tasks: LONG_RUN_TASKS, seeds, bar }
     }
 }
 
@@ -99,7 +103,8 @@ impl Examiner {
                 Exam { terms: terms.clone(), load, length, trials, judgements, passed: false };
             let misses =
                 exam.judgements.iter().map(|j| j.runs - j.runs_met).chain([exam.unsound_runs()]);
-            Exam { passed: misses.max() <= Some(allowed as usize), ..exam }
+            let is_safe = terms.bar != Bar::Safe || exam.unsound_runs() == 0;
+            Exam { passed: is_safe && misses.max() <= Some(allowed as usize), ..exam }
         };
         // Most values that fail do so at once. The batches do not depend on the number of cores.
         let Range { start, end } = terms.seeds;
@@ -130,7 +135,7 @@ impl Examiner {
         let length = scenario.traffic_end();
         let tasks: f64 = scenario.workloads.iter().map(|w| scenario.expected_jobs(w)).sum();
         let long =
-            length.scaled(LONG_RUN_TIMES.min(LONG_RUN_TASKS / tasks)).min(LONG_RUN).max(length);
+            length.scaled(LONG_RUN_TIMES.min(terms.most_tasks / tasks)).min(LONG_RUN).max(length);
         scenario.prolong(long);
         Ok((model, long.as_secs_f64() / length.as_secs_f64()))
     }
@@ -141,6 +146,11 @@ impl Exam {
     pub fn unsound_runs(&self) -> usize {
         let runs = self.trials.runs.iter().filter(|_| self.terms.bar != Bar::Targets);
         runs.filter(|run| run.collapsed || self.terms.is_long && run.backlog_grows).count()
+    }
+
+    /// Whether some of its runs collapsed, and others did not.
+    pub fn has_two_outcomes(&self) -> bool {
+        (1..self.trials.runs.len()).contains(&self.trials.collapsed_runs())
     }
 
     /// By how much it misses the target that it misses most.

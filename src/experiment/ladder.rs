@@ -1,7 +1,8 @@
 //! The values among which `tune` searches, from the cheapest up.
 
-use super::Axis;
+use super::{Axis, Target};
 use crate::diagnostic::Result;
+use crate::metrics::Scope;
 use crate::scenario::PoolId;
 use crate::{Diagnostic, Model};
 
@@ -35,9 +36,14 @@ impl Ladder {
         Ok(Self { axis, is_thread_count: false, pool, follower })
     }
 
-    /// The thread count that the main pool offers for tuning.
-    pub fn usual(model: &Model) -> Result<Self> {
-        let pool = PoolId::MAIN;
+    /// The thread count that a pool offers for tuning: the one that all of `targets` are about, or
+    /// else the main pool.
+    pub fn usual(model: &Model, targets: &[Target]) -> Result<Self> {
+        let is_named = |pool: &PoolId| {
+            let scope = Scope::Pool(model.scenario.pools[pool.index()].name.clone());
+            targets.iter().all(|target| target.measure.scope == scope)
+        };
+        let pool = model.scenario.pool_ids().find(is_named).unwrap_or(PoolId::MAIN);
         let knob = model.pool(pool).config.knob().ok_or_else(|| {
             let cause =
                 format!("the policy `{}` has no thread count to tune", model.pool(pool).policy);
@@ -75,7 +81,18 @@ impl Ladder {
     /// What a user must know before they paste those lines.
     pub fn cautions(&self, model: &Model) -> Vec<String> {
         let key = key_within(&self.axis.key, model, self.pool);
-        key.map(|key| model.pool(self.pool).config.cautions(key)).unwrap_or_default()
+        let mut cautions =
+            key.map(|key| model.pool(self.pool).config.cautions(key)).unwrap_or_default();
+        let name = &model.scenario.pools[self.pool.index()].name;
+        let is_further = self.pool != PoolId::MAIN && !self.lines_to_paste(model).is_empty();
+        cautions.extend(is_further.then(|| format!("The lines below are for the pool `{name}`.")));
+        cautions
+    }
+
+    /// The first place whose value is at least `factor` times that at `place`.
+    pub fn scaled(&self, place: usize, factor: f64) -> Option<usize> {
+        let numbers = self.axis.numbers()?;
+        (place..numbers.len()).find(|other| numbers[*other] >= factor * numbers[place])
     }
 
     /// Whether the user has listed so few values that they expect to hear of each.

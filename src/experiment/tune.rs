@@ -15,6 +15,9 @@ const RUNS: u32 = 10;
 const RUNGS_BEYOND: usize = 3;
 /// A recommendation may lie this share above the cheapest that lasts, since long runs are dear.
 const PRECISION: f64 = 0.02;
+/// Where collapse is a matter of chance, it only grows rarer with each further thread, and thirty runs
+/// miss a rare one. So a recommendation keeps this factor away from the first value that passes.
+const CLIFF_MARGIN: f64 = 1.25;
 
 /// What [`tune`] found. It serialises as `tune.json`.
 pub struct Tuning {
@@ -24,6 +27,8 @@ pub struct Tuning {
     pub(crate) candidates: BTreeMap<usize, Candidate>,
     /// The cheapest that meets the targets on the scenario as it is.
     pub(crate) minimum: Option<usize>,
+    /// The cheapest that passed every exam, if the advice keeps a margin above it.
+    pub(crate) edge: Option<usize>,
     pub(crate) advice: Advice,
 }
 
@@ -119,8 +124,10 @@ impl Tuner {
         let document = options.apply_once(scenario)?;
         let model = Model::resolve(&document, policies)?;
         let examiner = Examiner::new(targets, &model, policies)?;
-        let ladder =
-            vary.map_or_else(|| Ladder::usual(&model), |vary| Ladder::given(vary, &model))?;
+        let ladder = vary.map_or_else(
+            || Ladder::usual(&model, &examiner.targets),
+            |vary| Ladder::given(vary, &model),
+        )?;
         let warnings = [options.warnings(scenario, policies), examiner.warnings(&model)].concat();
         let (headroom, runs) = (options.checked_headroom()?, options.runs_or(RUNS)?);
         Ok(Self { document, model, examiner, ladder, headroom, warnings, runs })
@@ -140,14 +147,26 @@ impl Tuner {
         }
         // What is in production already need not be flawless: nothing was picked here by luck. And
         // one that outgrows a stated limit does not last.
-        let _ = self.try_endurance(&mut as_written, Bar::Sound, progress);
+        let _ = self.try_endurance(&mut as_written, Bar::Safe, progress);
         let minimum = search.cheapest();
-        let advice = match minimum {
+        let mut advice = match minimum {
             _ if as_written.lasts => Advice::Keep,
             Some(minimum) => self.find_lasting(minimum, &mut candidates, progress)?,
             None => self.give_up(&search, candidates.values().collect(), progress),
         };
-        Ok(Tuning { tuner: self, as_written, candidates, minimum, advice })
+        let mut edge = None;
+        if let (Advice::Set(place), Some(minimum)) = (&mut advice, minimum)
+            && candidates
+                .range(minimum..*place)
+                .flat_map(|(_, one)| one.exams())
+                .any(Exam::has_two_outcomes)
+            && self.model.pool(self.ladder.pool).config.describe().ready_threads.is_some()
+            && let Some(safer) = self.ladder.scaled(*place, CLIFF_MARGIN)
+            && self.endure(safer, &mut candidates, progress).is_ok_and(|mark| mark.passes)
+        {
+            edge = Some(std::mem::replace(place, safer));
+        }
+        Ok(Tuning { tuner: self, as_written, candidates, minimum, edge, advice })
     }
 
     /// The most threads that the tuned pool had in any run, and their mean.
@@ -199,18 +218,8 @@ impl Tuner {
         let (mut search, mut first_error) =
             (Search::new(&self.ladder, minimum, 0, PRECISION), None);
         while let Some(place) = search.next() {
-            let mut examine = || -> Result<Mark> {
-                let candidate = match candidates.entry(place) {
-                    Entry::Occupied(known) => known.into_mut(),
-                    Entry::Vacant(new) => {
-                        new.insert(self.candidate(self.document_at(place)?, progress)?)
-                    }
-                };
-                self.try_endurance(candidate, Bar::Flawless, progress)?;
-                Ok(self.mark(candidate.hardest()))
-            };
-            search
-                .mark(place, examine().map_err(|error| _ = first_error.get_or_insert(error)).ok());
+            let mark = self.endure(place, candidates, progress);
+            search.mark(place, mark.map_err(|error| _ = first_error.get_or_insert(error)).ok());
         }
         match (search.cheapest(), search.nearest_miss(), first_error) {
             (Some(place), ..) => Ok(Advice::Set(place)),
@@ -221,6 +230,22 @@ impl Tuner {
                 Ok(self.give_up(&search, failed.collect(), progress))
             }
         }
+    }
+
+    fn endure(
+        &self,
+        place: usize,
+        candidates: &mut BTreeMap<usize, Candidate>,
+        progress: Progress<'_>,
+    ) -> Result<Mark> {
+        let candidate = match candidates.entry(place) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(self.candidate(self.document_at(place)?, progress)?),
+        };
+        if candidate.endurance.is_empty() {
+            self.try_endurance(candidate, Bar::Flawless, progress)?;
+        }
+        Ok(self.mark(candidate.hardest()))
     }
 
     /// `failed` goes from the cheapest up, and `search` has marked at least one of them.
@@ -241,9 +266,12 @@ impl Tuner {
             ..self.examiner.clone()
         };
         let exam = dearest.hardest();
-        let diagnosis = match unmet.targets.is_empty() && exam.unsound_runs() == 0 {
-            true => Diagnosis::without_experiments(&dearest.model, Bottleneck::Conflict),
-            false => Diagnosis::find(&unmet, &dearest.document, &dearest.model, exam, progress),
+        let find =
+            |examiner| Diagnosis::find(examiner, &dearest.document, &dearest.model, exam, progress);
+        let diagnosis = match self.examiner.targets.len() {
+            _ if !unmet.targets.is_empty() || exam.unsound_runs() > 0 => find(&unmet),
+            1 => find(&self.examiner),
+            _ => Diagnosis::without_experiments(&dearest.model, Bottleneck::Conflict),
         };
         Advice::None(nearest, diagnosis)
     }
@@ -290,7 +318,8 @@ impl Tuner {
             if !candidate.hardest().passed {
                 return Ok(());
             }
-            let terms = Terms { more_load: 1.0 + self.headroom, is_long, seeds, bar };
+            let terms =
+                Terms { more_load: 1.0 + self.headroom, is_long, ..Terms::plain(seeds, bar) };
             candidate.endurance.push(self.examiner.examine(
                 &candidate.document,
                 &terms,

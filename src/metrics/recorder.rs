@@ -131,6 +131,7 @@ impl<'a> Recorder<'a> {
             goal: levels.goal,
             cpu_percent: self.cpu_percent(cpu_time, time - previous.time) as f32,
             latency_mean_s: (completed > 0).then(|| (latency_sum / completed as f64) as f32),
+            hidden_requests: levels.hidden_requests,
         });
     }
 

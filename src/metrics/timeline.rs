@@ -24,6 +24,9 @@ pub struct Sample {
     pub cpu_percent: f32,
     /// The mean latency of the tasks completed since the previous row.
     pub latency_mean_s: Option<f32>,
+    /// If there is a server, the requests that wait in it and that `pending` does not count: for a
+    /// connection, to be read, or for their response to be sent.
+    pub hidden_requests: Option<u32>,
 }
 
 /// What a driver reads off its pool for one [`Sample`].
@@ -35,6 +38,7 @@ pub struct Levels {
     pub goal: Option<u32>,
     /// Processor time used since the start, summed over the cores.
     pub cpu_time: Time,
+    pub hidden_requests: Option<u32>,
 }
 
 /// The three curves that describe a pool.

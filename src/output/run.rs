@@ -89,18 +89,20 @@ pub fn write_charts(
 
 /// The timeline of each further pool, one after the other.
 fn write_pools(output: &mut Output, name: &str, runs: &Replications) -> Result<()> {
-    if runs.pools.is_empty() {
-        return Ok(());
-    }
+    let Some((_, first)) = runs.pools.first() else { return Ok(()) };
     let rows = runs.pools.iter().flat_map(|(pool, runs)| {
         timeline_rows(runs).map(|row| std::iter::once(cell(pool)).chain(row))
     });
-    output.csv(name, &[vec!["pool".to_owned()], timeline_header(runs)].concat(), rows)
+    output.csv(name, &[vec!["pool".to_owned()], timeline_header(first)].concat(), rows)
 }
 
 /// The curves that have columns for their range over the runs.
 fn banded(runs: &Replications) -> &'static [Curve] {
     if runs.runs().len() > 1 { &Curve::ALL } else { &[] }
+}
+
+fn has_server(runs: &Replications) -> bool {
+    runs.first().timeline.first().is_some_and(|sample| sample.hidden_requests.is_some())
 }
 
 fn timeline_header(runs: &Replications) -> Vec<String> {
@@ -111,6 +113,7 @@ fn timeline_header(runs: &Replications) -> Vec<String> {
             .iter()
             .flat_map(|curve| ["low", "high"].map(|end| format!("{}_{end}", curve.name()))),
     );
+    header.extend(has_server(runs).then(|| "hidden_requests".to_owned()));
     header
 }
 
@@ -123,7 +126,10 @@ fn timeline_rows(runs: &Replications) -> impl Iterator<Item = Vec<String>> {
             .iter()
             .filter_map(move |curve| runs.spread(row, |sample| Some(curve.of(sample))));
         let ends = bands.flat_map(|spread| [Some(spread.low), Some(spread.high)]);
-        std::iter::once(seconds(time)).chain(medians.into_iter().chain(ends).map(rounded)).collect()
+        let hidden = runs.spread(row, |sample| sample.hidden_requests.map(f64::from));
+        let values =
+            medians.into_iter().chain(ends).chain(hidden.map(|spread| Some(spread.median)));
+        std::iter::once(seconds(time)).chain(values.map(rounded)).collect()
     };
     // Each row sorts all the runs. Batches share that among the cores, and keep the memory small.
     let mut rows = runs.times().enumerate();

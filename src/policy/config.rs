@@ -102,7 +102,7 @@ impl Knob {
 pub enum Harness<'a> {
     Dotnet(&'a super::dotnet::Config),
     Jvm {
-        /// The harness reads each as the system property `pool.NAME`.
+        /// The harness reads each as a system property.
         properties: Vec<(&'static str, String)>,
         /// Up to this many threads come on demand.
         min_threads: u32,

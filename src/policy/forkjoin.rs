@@ -3,15 +3,17 @@
 
 use super::config::IDLE_TIMEOUT;
 use super::{
-    Harness, Key, Knob, Next, Policy, Pool, PoolConfig, QueueOrder, Reason, Rules, Settings, Setup,
+    Description, Harness, Key, Knob, Next, Policy, Pool, PoolConfig, QueueOrder, Reason, Rules,
+    Settings, Setup,
 };
 use crate::Time;
 use crate::diagnostic::Result;
 
 #[derive(Clone)]
 pub struct ForkJoin {
+    rules: Rules,
+    version: u32,
     parallelism: u32,
-    max_threads: u32,
     keep_alive: Time,
     /// When the last worker fell asleep. The keep-alive runs only while all of them are.
     quiet_since: Time,
@@ -20,8 +22,13 @@ pub struct ForkJoin {
 
 /// The pool keeps its thread counts in 16 bits.
 const MOST_THREADS: u32 = 32767;
+/// From this JDK on, a worker that retires takes the other idle ones with it.
+const RETIRES_ALL_FROM: u32 = 22;
+pub(super) const PARALLELISM: Key =
+    Key::whole("parallelism", 1..=MOST_THREADS, "The target number of active threads");
 const KEYS: &[Key] = &[
-    Key::whole("parallelism", 1..=MOST_THREADS, "The target number of active threads"),
+    Key::whole("version", 17..=25, "The JDK version").or("25"),
+    PARALLELISM,
     Key::whole("max_spares", 0..=MOST_THREADS, "Extra threads for blocked ones").or("256"),
     IDLE_TIMEOUT.or("60s"),
 ];
@@ -33,13 +40,20 @@ impl PoolConfig for ForkJoin {
 
     fn read(settings: &mut Settings<'_>, setup: &mut Setup<'_>) -> Result<Self> {
         let parallelism = settings.read_or("parallelism", setup.cores().max(2) - 1)?;
-        Ok(Self {
-            parallelism,
-            max_threads: parallelism + settings.read::<u32>("max_spares")?,
-            keep_alive: settings.read("idle_timeout")?,
-            quiet_since: Time::ZERO,
-            timer_set: false,
-        })
+        let version = settings.read("version")?;
+        if version < 25 && parallelism == 1 {
+            setup.warn(format!(
+                "at parallelism 1, JDK {version}'s CompletableFuture ignores the common pool and starts \
+                 a thread for each task. If that is how the work is submitted, use policy = \"thread-per-task\"."
+            ));
+        }
+        let max_threads = parallelism + settings.read::<u32>("max_spares")?;
+        let rules = Rules { queue_order: QueueOrder::ForkJoin, ..Rules::new(max_threads) };
+        Ok(Self::new(version, parallelism, settings.read("idle_timeout")?, rules))
+    }
+
+    fn describe(&self) -> Description {
+        Description { version: Some(self.version), ..Description::default() }
     }
 
     fn build(&self) -> Box<dyn Policy> {
@@ -60,7 +74,7 @@ impl PoolConfig for ForkJoin {
         let properties = vec![
             ("policy", "forkjoin".to_owned()),
             ("parallelism", self.parallelism.to_string()),
-            ("max_spares", (self.max_threads - self.parallelism).to_string()),
+            ("max_spares", (self.rules.max_threads - self.parallelism).to_string()),
             ("idle_timeout", self.keep_alive.as_nanos().to_string()),
         ];
         Some(Harness::Jvm { properties, min_threads: self.parallelism, grows_by: Reason::Blocking })
@@ -68,6 +82,10 @@ impl PoolConfig for ForkJoin {
 }
 
 impl ForkJoin {
+    pub(super) fn new(version: u32, parallelism: u32, keep_alive: Time, rules: Rules) -> Self {
+        Self { rules, version, parallelism, keep_alive, quiet_since: Time::ZERO, timer_set: false }
+    }
+
     /// Whether the pool does without a new thread when one of `runnable` workers blocks.
     fn gets_by(&self, pool: &Pool, runnable: u32) -> bool {
         runnable > 1 && pool.threads() >= self.parallelism
@@ -87,7 +105,7 @@ fn runnable(pool: &Pool) -> u32 {
 
 impl Policy for ForkJoin {
     fn rules(&self) -> Rules {
-        Rules { queue_order: QueueOrder::WorkStealing, ..Rules::new(self.max_threads) }
+        self.rules
     }
 
     fn on_start(&mut self, pool: &mut Pool) {
@@ -110,7 +128,9 @@ impl Policy for ForkJoin {
     }
 
     fn may_block(&self, pool: &Pool) -> bool {
-        pool.idle() > 0 || self.gets_by(pool, runnable(pool)) || pool.threads() < self.max_threads
+        pool.idle() > 0
+            || self.gets_by(pool, runnable(pool))
+            || pool.threads() < self.rules.max_threads
     }
 
     fn on_blocked(&mut self, pool: &mut Pool) {
@@ -128,7 +148,8 @@ impl Policy for ForkJoin {
     fn on_timer(&mut self, pool: &mut Pool) {
         self.timer_set = false;
         if pool.active() == 0 && pool.now() >= self.quiet_since + self.keep_alive {
-            while pool.retire(Reason::Idle) {}
+            while pool.retire(Reason::Idle) && self.version >= RETIRES_ALL_FROM {}
+            self.quiet_since = pool.now();
         }
         self.watch_for_quiet(pool);
     }

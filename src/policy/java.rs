@@ -110,9 +110,15 @@ impl PoolConfig for Java {
 
     fn lines_to_paste(&self, key: &str) -> Vec<(&'static str, String)> {
         match key {
-            "min_threads" | "max_threads" | "queue_capacity" | "idle_timeout" => {
-                vec![("Java", self.code())]
+            "min_threads" | "max_threads" => {
+                let pool = "spring.task.execution.pool";
+                let sizes = format!(
+                    "{pool}.core-size={}\n{pool}.max-size={}",
+                    self.core_threads, self.max_threads
+                );
+                vec![("Java", self.code()), ("Spring Boot, for @Async", sizes)]
             }
+            "queue_capacity" | "idle_timeout" => vec![("Java", self.code())],
             _ => Vec::new(),
         }
     }

@@ -10,7 +10,9 @@ mod config;
 pub(crate) mod dotnet;
 mod fixed;
 mod forkjoin;
+pub(crate) mod idioms;
 mod java;
+mod jetty;
 mod policies;
 mod pool;
 mod rules;
@@ -19,12 +21,14 @@ mod thread_per_task;
 mod tokio;
 mod tomcat;
 mod undeclared;
+mod virtual_threads;
 
 pub(crate) use config::Harness;
 pub use config::{Description, Knob, PoolConfig};
 pub use policies::Policies;
 pub(crate) use pool::Order;
 pub use pool::Pool;
+use rules::Unmounting;
 pub use rules::{QueueOrder, Rules, WakeOrder};
 
 pub use crate::metrics::Reason;
@@ -34,7 +38,7 @@ pub use crate::scenario::{Field, Key, Settings};
 /// The rules of one pool. Each run starts from a clone of the value that was registered.
 ///
 /// An *item* is one stay in the queue: a new task, a child, the rest of a task after an `await`, or
-/// the completion that ends a `sync_wait`.
+/// the completion that ends a `sync_wait`. The work of a server, a socket or a timer makes items too.
 #[allow(unused_variables)]
 pub trait Policy: Send + Sync {
     /// What never changes during a run.
@@ -67,6 +71,10 @@ pub trait Policy: Send + Sync {
         Next::Work
     }
 
+    /// A worker that waits for its children has run one of them itself. It counts as a finished item,
+    /// but the worker cannot stop.
+    fn on_item_inlined(&mut self, pool: &mut Pool) {}
+
     /// A worker has found every queue empty. [`Next::Work`] makes it look again at once.
     fn on_queue_empty(&mut self, pool: &mut Pool) -> Next {
         Next::Sleep
@@ -93,7 +101,7 @@ pub trait Policy: Send + Sync {
     }
 
     /// A worker has slept for [`Rules::idle_timeout`]. Return whether it exits; if it stays, it
-    /// sleeps on without a timeout.
+    /// sleeps on without a timeout, unless the hook has woken a worker.
     fn on_idle_timeout(&mut self, pool: &mut Pool) -> bool {
         true
     }

@@ -38,6 +38,8 @@ pub struct Pool {
     pub(crate) random: Xoshiro256PlusPlus,
     pub(crate) orders: Vec<Order>,
     pub(crate) climb: Option<ClimbStep>,
+    /// Whether a due timer goes before the global queue, or after every other item.
+    pub(crate) timers_go_first: bool,
     max_threads: u32,
 }
 
@@ -158,6 +160,7 @@ impl Pool {
             random,
             orders: Vec::new(),
             climb: None,
+            timers_go_first: true,
             max_threads,
         }
     }

@@ -21,6 +21,15 @@ pub struct Rules {
     /// Whether a worker that tells the pool of a wait first moves its own items ahead of the
     /// global queue.
     pub hands_over_when_blocked: bool,
+    pub(crate) unmounting: Unmounting,
+}
+
+/// Whether a task that blocks gives up its thread, as a virtual thread gives up its carrier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unmounting {
+    Never,
+    UnlessPinned,
+    Always,
 }
 
 impl Rules {
@@ -34,7 +43,13 @@ impl Rules {
             producer_starts_threads: false,
             replaces_queued: false,
             hands_over_when_blocked: false,
+            unmounting: Unmounting::Never,
         }
+    }
+
+    /// Whether timers and sockets reach its queues as they reach those of .NET.
+    pub(crate) fn has_dotnet_queues(&self) -> bool {
+        self.queue_order == QueueOrder::WorkStealing
     }
 }
 
@@ -57,5 +72,11 @@ pub enum QueueOrder {
     /// The oldest of the workloads with the highest `priority`.
     Priority,
     /// The newest that it queued itself, else the oldest from outside, else another's oldest.
+    /// These are .NET's queues, with its timers, sockets and inlining.
     WorkStealing,
+    /// The newest that it queued itself. Else it picks any queue, be it another's or one for work
+    /// from outside, and keeps to it while it has items. A joiner helps, as in Java's pool.
+    ForkJoin,
+    /// The same, but it takes the oldest of its own, and a joiner does not help.
+    ForkJoinFifo,
 }

@@ -2,8 +2,8 @@
 
 use super::config::{IDLE_TIMEOUT, MAX_THREADS, UNLIMITED, check_min_max};
 use super::{
-    Admission, Description, Key, Knob, Next, Policy, Pool, PoolConfig, Reason, Rules, Settings,
-    Setup, WakeOrder,
+    Admission, Description, Harness, Key, Knob, Next, Policy, Pool, PoolConfig, Reason, Rules,
+    Settings, Setup, WakeOrder,
 };
 use crate::diagnostic::Result;
 use crate::limits;
@@ -86,6 +86,17 @@ impl PoolConfig for Tomcat {
         let caution = "In server.xml, a <Connector> that names an executor ignores these attributes. \
                        Put them on the <Executor> then.";
         self.lines_to_paste(key).first().map(|_| caution.to_owned()).into_iter().collect()
+    }
+
+    fn harness(&self) -> Option<Harness<'_>> {
+        let properties = vec![
+            ("policy", "tomcat".to_owned()),
+            ("min_threads", self.min_threads.to_string()),
+            ("max_threads", self.rules.max_threads.to_string()),
+            ("idle_timeout", self.rules.idle_timeout.as_nanos().to_string()),
+            ("queue_capacity", self.queue_capacity.to_string()),
+        ];
+        Some(Harness::Jvm { properties, min_threads: self.min_threads, grows_by: Reason::Demand })
     }
 }
 

@@ -5,10 +5,12 @@ mod harness;
 mod measurement;
 mod threads;
 
+use std::fmt;
 use std::ops::ControlFlow;
 
 use crate::diagnostic::Result;
 use crate::policy::Policies;
+use crate::scenario::ServerKind;
 use crate::world::Keep;
 use crate::{Diagnostic, Document, Model, Run, Time};
 use harness::Harness;
@@ -23,6 +25,26 @@ pub enum Backend {
     Dotnet,
     /// A JVM's own ThreadPoolExecutor or ForkJoinPool (needs JDK 17 or later)
     Java,
+    /// ASP.NET Core's own server, under HTTP load on loopback (needs the .NET SDK)
+    Kestrel,
+    /// An embedded Tomcat, under HTTP load on loopback (needs a JDK and Tomcat 10 or later)
+    Tomcat,
+}
+
+impl Backend {
+    pub fn server(self) -> Option<ServerKind> {
+        match self {
+            Self::Kestrel => Some(ServerKind::Kestrel),
+            Self::Tomcat => Some(ServerKind::Tomcat),
+            Self::Threads | Self::Dotnet | Self::Java => None,
+        }
+    }
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -57,8 +79,8 @@ impl RealRun {
         let model = Model::resolve(&document, policies)?;
         let harness = match options.backend {
             Backend::Threads => None,
-            Backend::Dotnet => Some(harness::dotnet::prepare(&model, options)?),
-            Backend::Java => Some(harness::java::prepare(&model, options)?),
+            Backend::Dotnet | Backend::Kestrel => Some(harness::dotnet::prepare(&model, options)?),
+            Backend::Java | Backend::Tomcat => Some(harness::java::prepare(&model, options)?),
         };
         Ok(Self { model, options, harness })
     }

@@ -24,7 +24,10 @@ impl Capacity {
         };
         let (load, traffic) = (highest.load, self.traffic(highest));
         match self.lowest_overload() {
-            Some(_) => format!("It meets {demand} up to load = {load}: {traffic}, {change}."),
+            Some(_) => format!(
+                "It meets {demand} up to load = {load}: {traffic}, {change}.{}",
+                self.reservation().unwrap_or_default()
+            ),
             None => format!(
                 "It still meets {demand} at load = {load}, the highest tried: {traffic}, {change}."
             ),
@@ -44,21 +47,28 @@ impl Capacity {
                 false => format!("Load = {load} does not last. Over {length}, {}", outcome(exam)),
             }
         }));
-        sentences.extend(self.endurance.last().filter(|_| self.endurance.len() > 1).map(|exam| {
-            let (load, length) = (exam.load, length(exam.length));
-            match exam.passed {
-                true => format!("Plan for load = {load} at most ({}), the highest tried that holds for {length}.", self.traffic(exam)),
-                false => format!("No load that was tried holds for {length}, down to {load}."),
-            }
-        }));
         sentences
+    }
+
+    /// What holds for long, if the highest load does not. It is led by a space.
+    fn reservation(&self) -> Option<String> {
+        let exam = self.endurance.last().filter(|_| !self.endurance[0].passed)?;
+        let (load, length) = (exam.load, length(exam.length));
+        Some(match exam.passed {
+            true => format!(
+                " But that does not last. Plan for load = {load} at most ({}), which holds for {length}.",
+                self.traffic(exam)
+            ),
+            false => format!(" But no load that was tried holds for {length}, down to {load}."),
+        })
     }
 
     pub(crate) fn chart(&self) -> Figure {
         let examiner = &self.survey.examiner;
         let exams: Vec<_> = self.exams.iter().map(|exam| (exam.load, exam)).collect();
-        let labelled: Vec<_> =
-            self.load().map(|load| ("Capacity", Marker::Up, load)).into_iter().collect();
+        let highest = self.load().map(|load| ("Highest load that passes", Marker::Up, load));
+        let lasting = self.lasting().map(|exam| ("Highest that lasts", Marker::Diamond, exam.load));
+        let labelled: Vec<_> = highest.into_iter().chain(lasting).collect();
         let mut panels = examiner.panels(&exams, &labelled);
         let curve = |metric| self.exams.iter().map(move |exam| (exam.load, median(exam, metric)));
         if examiner.targets.iter().all(|target| !target.measure.metric.counts_lost_tasks()) {

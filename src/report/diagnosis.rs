@@ -35,11 +35,11 @@ impl Diagnosis {
                     .to_owned()
             }
             Bottleneck::Together(limits) => format!(
-                "The bottleneck is {} together: no single limit is enough for a miss.",
+                "The bottleneck is {} together: none of them causes a miss alone.",
                 names(limits, " and ")
             ),
             Bottleneck::Limits(limits) => format!(
-                "The bottleneck is {}: that is enough for a miss with every other limit lifted.",
+                "The bottleneck is {}: the miss stays when every other limit is lifted.",
                 names(limits, ", and also ")
             ),
         }
@@ -86,10 +86,12 @@ impl Diagnosis {
         // Tasks that await hold no thread, so no chain of threads leads to what they wait for.
         let limits =
             if let Bottleneck::Limits(limits) = &self.bottleneck { &limits[..] } else { &[] };
-        let permit = |limit: &Limit| {
-            if let Limit::Resource(index) = limit { Some(Held::Permit(*index)) } else { None }
+        let held = |limit: &Limit| match *limit {
+            Limit::Resource(index) => Some(Held::Permit(index)),
+            Limit::Pool(pool) => Some(Held::Thread(pool)),
+            Limit::Cores(_) | Limit::Limiter(_) => None,
         };
-        let mut to_visit: Vec<Held> = limits.iter().filter_map(permit).collect();
+        let mut to_visit: Vec<Held> = limits.iter().filter_map(held).collect();
         to_visit.push(Held::Thread(pool));
         let mut chain: Vec<(Held, Vec<_>)> = Vec::new();
         while let Some(held) = to_visit.pop() {

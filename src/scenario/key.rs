@@ -51,6 +51,7 @@ pub enum Shape {
     Arrivals,
     Distribution,
     Step,
+    Server,
     MainPool,
     FurtherPool,
     Queue,

@@ -14,6 +14,7 @@ pub mod pools;
 mod rate;
 mod replay;
 pub mod schema;
+mod server;
 mod settings;
 mod slowdown;
 pub mod steps;
@@ -30,8 +31,9 @@ pub use key::Key;
 pub use machine::Machine;
 pub use pools::{NamedPool, PoolId};
 pub use rate::RateSegment;
+pub use server::{Server, ServerKind};
 pub use settings::Settings;
-pub use steps::{Activity, Demand, Join, Step, Wait};
+pub use steps::{Activity, Demand, Join, Step, Via, Wait};
 pub use workload::{Retry, Workload};
 
 use std::path::Path;
@@ -61,6 +63,7 @@ pub struct Scenario {
     /// As written, each with its place.
     pub targets: Vec<(String, Place)>,
     pub machine: Machine,
+    pub server: Option<Server>,
     /// The main pool comes first.
     pub pools: Vec<NamedPool>,
     pub resources: Vec<Resource>,
@@ -93,6 +96,7 @@ const KEYS: &[Key] = &[
     Key::whole("warm_threads", 0..=limits::THREADS, "The main pool's threads at the start").or("0"),
     Key::number("load", LOADS, "A factor on the traffic of every foreground workload").or("1.0"),
     Key::new("targets", Kind::List(&Kind::Text), "Conditions such as latency_p99<1s"),
+    Key::shape("server", Shape::Server, "The web server in front of the main pool"),
     Key::shape("pool", Shape::MainPool, "The main pool"),
     Key::new("pools", Kind::Named(&Kind::Shape(Shape::FurtherPool)), "Further pools, by name"),
     Key::new("resources", Kind::Named(&Kind::Table(RESOURCE)), "Locks and semaphores, by name"),
@@ -134,11 +138,16 @@ impl Scenario {
             load: top.read("load")?,
             targets: top.list("targets")?.iter().map(read_target).collect::<Result<_>>()?,
             machine: Machine::read(top.table("machine")?)?,
+            server: top.optional_table("server")?.map(Server::read).transpose()?,
             pools: pools::read(&mut top)?,
             resources: read_resources(top.table("resources")?)?,
             shutdown: top.optional_table("shutdown")?.map(read_shutdown).transpose()?,
             workloads: Vec::new(),
         };
+        if scenario.has_server(ServerKind::Kestrel) && top.is_stated("queue") {
+            let cause = "Kestrel's requests share the pool's queue with its sockets, in an order that cannot be changed";
+            return Err(top.refuse("queue", cause, "remove [queue], and use a [limiter] instead"));
+        }
         scenario.read_workloads(&mut top, &folder, &logs)?;
         scenario.check_length(&top)?;
         variant::Variant::read_all(&mut top)?;
@@ -159,6 +168,15 @@ impl Scenario {
 
     pub fn pool_ids(&self) -> impl Iterator<Item = PoolId> + Clone + use<> {
         (0..self.pools.len() as u8).map(PoolId)
+    }
+
+    pub fn has_server(&self, kind: ServerKind) -> bool {
+        self.server.is_some_and(|server| server.kind == kind)
+    }
+
+    /// Whether the tasks of `workload` are requests to the server. Background work starts inside.
+    pub fn serves(&self, workload: &Workload) -> bool {
+        self.server.is_some() && workload.pool == PoolId::MAIN && !workload.background
     }
 
     /// Whether any task has a step in `pool`.

@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::key::{IfAbsent, Kind, Shape};
 use super::node::Node;
-use super::{Key, arrivals, distribution, pools, steps};
+use super::{Key, arrivals, distribution, pools, server, steps};
 use crate::diagnostic::Origin;
 
 const DURATION: &str =
@@ -29,6 +29,7 @@ pub fn schema(policies: &Kinds<'_>, queues: &Kinds<'_>, limiters: &Kinds<'_>) ->
         (Shape::Arrivals, built_in(arrivals::COMMON, &arrivals::KINDS)),
         (Shape::Distribution, json!({ "anyOf": [duration, random] })),
         (Shape::Step, json!({ "anyOf": steps::KINDS.map(|keys| table(&[keys])) })),
+        (Shape::Server, built_in(server::TAG, &server::KINDS)),
         (Shape::MainPool, tagged(policies, &[])),
         (Shape::FurtherPool, tagged(policies, pools::SURROUNDINGS)),
         (Shape::Queue, tagged(queues, &[])),

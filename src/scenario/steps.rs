@@ -17,17 +17,21 @@ pub enum Step {
         children: u32,
         join: Join,
         wait: Wait,
+        /// Whether the parent runs children itself before it waits.
+        inlines: bool,
         on: Option<PoolId>,
         steps: Vec<Step>,
     },
     Call {
         pool: PoolId,
         wait: Wait,
+        timeout: Option<Time>,
         steps: Vec<Step>,
     },
     Hold {
         resource: usize,
         wait: Wait,
+        pins: bool,
         timeout: Option<Time>,
         steps: Vec<Step>,
     },
@@ -48,6 +52,14 @@ pub enum Join {
     None,
 }
 
+/// How the end of an `await` or a `sync_wait` reaches a .NET pool.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Via {
+    Queue,
+    Socket,
+    Timer,
+}
+
 /// How a job waits for something other than time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(clippy::enum_variant_names)] // They are named after the steps.
@@ -62,6 +74,8 @@ pub enum Wait {
     AwaitChildren,
     /// It keeps its thread and tells the pool. The child which completes the join wakes it.
     BlockOnChildren,
+    /// The same, but the pool is not told.
+    BlockOnChildrenUntold,
 }
 
 impl Wait {
@@ -74,12 +88,17 @@ impl Wait {
     }
 }
 
-/// How long a timed step takes.
+/// How long a timed step takes, and how it ends.
 #[derive(Clone, Debug)]
 pub struct Demand {
     pub duration: Distribution,
     pub slowdowns: Vec<Slowdown>,
     factors: Factors,
+    /// [`Time::NEVER`] if it has none.
+    pub timeout: Time,
+    pub via: Via,
+    /// Whether it is inside `synchronized`.
+    pub pins: bool,
 }
 
 impl Demand {
@@ -97,8 +116,14 @@ const ACTIVITIES: [(&str, Activity); 4] = [
     ("sync_wait", Activity::SyncWait),
 ];
 const JOINS: [(&str, Join); 3] = [("all", Join::All), ("any", Join::Any), ("none", Join::None)];
-const FORK_WAITS: [(&str, Wait); 2] =
-    [("await", Wait::AwaitChildren), ("block", Wait::BlockOnChildren)];
+/// Each with whether the parent inlines.
+const FORK_WAITS: [(&str, (Wait, bool)); 3] = [
+    ("await", (Wait::AwaitChildren, false)),
+    ("block", (Wait::BlockOnChildren, false)),
+    ("inline", (Wait::BlockOnChildren, true)),
+];
+const VIAS: [(&str, Via); 3] =
+    [("queue", Via::Queue), ("socket", Via::Socket), ("timer", Via::Timer)];
 const HOLD_WAITS: [(&str, Wait); 2] = [("await", Wait::Await), ("block", Wait::Block)];
 const CALL_WAITS: [(&str, Wait); 3] =
     [("block", Wait::Block), ("sync_wait", Wait::SyncWait), ("await", Wait::Await)];
@@ -109,9 +134,9 @@ pub const STEPS: Key =
 /// The keys of each kind of step. The first says which kind it is.
 pub const KINDS: [&[Key]; 7] = [
     &[timed("cpu", "Needs this much of one core"), SLOW],
-    &[timed("block", "Holds its thread; the pool is not told"), SLOW],
-    &[timed("await", "Waits without a thread"), SLOW],
-    &[timed("sync_wait", "Holds its thread until another runs the completion"), SLOW],
+    &[timed("block", "Holds its thread; the pool is not told"), SLOW, TIMEOUT, PINS],
+    &[timed("await", "Waits without a thread"), SLOW, TIMEOUT, VIA],
+    &[timed("sync_wait", "Holds its thread until another runs the completion"), SLOW, TIMEOUT, VIA],
     &[
         Key::whole("fork", 1..=limits::DESCENDANTS, "The number of children").required("4"),
         Key::choice("join", &JOINS, "Which children to wait for").or("all"),
@@ -123,15 +148,21 @@ pub const KINDS: [&[Key]; 7] = [
         Key::text("hold", "The resource to hold during the steps").required("\"db\""),
         Key::choice("wait", &HOLD_WAITS, "Whether a waiting task keeps its thread").or("block"),
         Key::duration("timeout", "How long to wait for a permit"),
+        PINS,
         STEPS,
     ],
     &[
         Key::text("call", "The pool that runs the steps").required("\"async\""),
         Key::choice("wait", &CALL_WAITS, "The caller waits as in the step of this name")
             .or("block"),
+        TIMEOUT,
         STEPS,
     ],
 ];
+const TIMEOUT: Key = Key::duration("timeout", "The attempt fails if the wait is longer");
+const VIA: Key =
+    Key::choice("via", &VIAS, "How the completion reaches a .NET pool; by default, queue");
+const PINS: Key = Key::flag("pins", "Whether it is inside synchronized, for virtual threads");
 const SLOW: Key = Key::new(
     "slow",
     Kind::Either(&[Kind::Table(slowdown::KEYS), Kind::List(&Kind::Table(slowdown::KEYS))]),
@@ -174,28 +205,33 @@ fn read_step(mut table: Settings<'_>, around: &Surroundings<'_>, depth: usize) -
     table.allow_only(keys)?;
     let kind = keys[0].name;
     if let Some(&(_, activity)) = ACTIVITIES.iter().find(|(name, _)| *name == kind) {
-        let duration = Distribution::read(table.field(kind)?)?;
-        let slowdowns = table.get("slow").map_or(Ok(Vec::new()), slowdown::read)?;
-        let factors = Factors::of(&slowdowns);
-        return Ok(Step::Timed(activity, Demand { duration, slowdowns, factors }));
+        return Ok(Step::Timed(activity, read_demand(&mut table, kind)?));
     }
     let step = match kind {
-        "fork" => Step::Fork {
-            children: table.read("fork")?,
-            join: table.choose("join", &JOINS)?,
-            wait: table.choose("wait", &FORK_WAITS)?,
-            on: table.get("on").map(|name| pools::find(&name, around.pools)).transpose()?,
-            steps: read(&mut table, around, depth + 1)?,
-        },
+        "fork" => {
+            let (children, join) = (table.read("fork")?, table.choose("join", &JOINS)?);
+            let (wait, inlines) = table.choose("wait", &FORK_WAITS)?;
+            let on = table.get("on").map(|name| pools::find(&name, around.pools)).transpose()?;
+            Step::Fork {
+                children,
+                join,
+                wait,
+                inlines,
+                on,
+                steps: read(&mut table, around, depth + 1)?,
+            }
+        }
         "hold" => Step::Hold {
             resource: find_resource(&table.field("hold")?, &around.resources)?,
             wait: table.choose("wait", &HOLD_WAITS)?,
+            pins: table.read_optional("pins")?.unwrap_or(false),
             timeout: table.read_optional("timeout")?,
             steps: read(&mut table, around, depth + 1)?,
         },
         _ => Step::Call {
             pool: pools::find(&table.field("call")?, around.pools)?,
             wait: table.choose("wait", &CALL_WAITS)?,
+            timeout: table.read_optional("timeout")?,
             steps: read(&mut table, around, depth + 1)?,
         },
     };
@@ -204,6 +240,21 @@ fn read_step(mut table: Settings<'_>, around: &Surroundings<'_>, depth: usize) -
         return Err(table.refuse("wait", cause, "remove `wait`, or join \"all\" or \"any\""));
     }
     Ok(step)
+}
+
+/// Keys that this `kind` of step lacks have been refused already.
+fn read_demand(table: &mut Settings<'_>, kind: &'static str) -> Result<Demand> {
+    table.declare(&[TIMEOUT, VIA, PINS]);
+    let duration = Distribution::read(table.field(kind)?)?;
+    let slowdowns = table.get("slow").map_or(Ok(Vec::new()), slowdown::read)?;
+    Ok(Demand {
+        duration,
+        factors: Factors::of(&slowdowns),
+        slowdowns,
+        timeout: table.read_optional("timeout")?.unwrap_or(Time::NEVER),
+        via: table.choose_optional("via", &VIAS)?.unwrap_or(Via::Queue),
+        pins: table.read_optional("pins")?.unwrap_or(false),
+    })
 }
 
 /// The keys of the one kind of step that `table` is.
@@ -275,7 +326,12 @@ pub fn descendants(steps: &[Step]) -> f64 {
 /// About how long one task takes if it never queues, in seconds.
 pub fn unhindered_seconds(steps: &[Step], logged_mean_seconds: f64) -> f64 {
     let seconds = |step: &Step| match step {
-        Step::Timed(_, demand) => demand.duration.mean_seconds(logged_mean_seconds),
+        Step::Timed(_, demand) => {
+            demand.duration.mean_seconds(logged_mean_seconds).min(demand.timeout.as_secs_f64())
+        }
+        Step::Call { steps, timeout: Some(timeout), .. } => {
+            unhindered_seconds(steps, logged_mean_seconds).min(timeout.as_secs_f64())
+        }
         Step::Fork { join: Join::None, .. } => 0.0,
         Step::Fork { steps, .. } | Step::Call { steps, .. } | Step::Hold { steps, .. } => {
             unhindered_seconds(steps, logged_mean_seconds)

@@ -28,6 +28,8 @@ pub struct Fork {
     pub children: u32,
     pub join: Join,
     pub wait: Wait,
+    pub inlines: bool,
+    pub timeout: Option<Time>,
     /// The pool that the children enter from outside. Absent if they are queued as from a worker.
     pub enters: Option<PoolId>,
     /// Where the parent goes on.
@@ -94,20 +96,29 @@ impl Program {
             self.ops.push(Op::End);
             self.ops[position] = match *step {
                 Step::Timed(activity, ref demand) => Op::Timed(activity, demand.clone()),
-                Step::Fork { children, join, wait, on, ref steps } => {
+                Step::Fork { children, join, wait, inlines, on, ref steps } => {
                     self.append(steps, on.unwrap_or(pool), Op::End);
                     let enters = on.filter(|on| *on != pool);
                     // A parent cannot go on in a thread of another pool.
                     let comes_back = enters.is_some() && wait == Wait::AwaitChildren;
                     let wait = if comes_back { Wait::Await } else { wait };
-                    Op::Fork(Fork { children, join, wait, enters, after: self.ops.len() as u32 })
+                    let after = self.ops.len() as u32;
+                    Op::Fork(Fork { children, join, wait, inlines, timeout: None, enters, after })
                 }
-                Step::Call { pool, wait, ref steps } => {
+                Step::Call { pool, wait, timeout, ref steps } => {
                     self.append(steps, pool, Op::End);
                     let after = self.ops.len() as u32;
-                    Op::Fork(Fork { children: 1, join: Join::All, wait, enters: Some(pool), after })
+                    Op::Fork(Fork {
+                        children: 1,
+                        join: Join::All,
+                        wait,
+                        inlines: false,
+                        timeout,
+                        enters: Some(pool),
+                        after,
+                    })
                 }
-                Step::Hold { resource, wait, timeout, ref steps } => {
+                Step::Hold { resource, wait, timeout, ref steps, .. } => {
                     self.append(steps, pool, Op::Release { resource });
                     Op::Acquire { resource, wait, timeout, after: self.ops.len() as u32 }
                 }

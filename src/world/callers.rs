@@ -21,8 +21,10 @@ pub struct Callers<'m> {
     pub ops: &'m [Op],
     /// Its rank among the priorities: 0 for the highest.
     pub level: u8,
-    /// Whether its tasks go to the main pool, with no limiter on the way.
+    /// Whether its tasks go to the main pool, with no server or limiter on the way.
     pub enters_directly: bool,
+    /// Whether its tasks are requests to the server.
+    pub is_served: bool,
     /// Tasks that are due while the producer is busy. `None` if it is not.
     pub backlog: Option<VecDeque<JobId>>,
     /// [`Time::NEVER`] after the last.
@@ -46,11 +48,13 @@ impl<'m> Callers<'m> {
             let dice = Dice::of_workload(seed, &workload.name);
             let is_limited =
                 model.main_pool().limiter.is_some() || model.bulkheads[index].is_some();
+            let is_served = model.scenario.serves(workload);
             Self {
                 workload: workload.clone(),
                 ops: &model.programs[index].ops,
                 level: priorities.range(workload.priority + 1..).count() as u8,
-                enters_directly: workload.pool == PoolId::MAIN && !is_limited,
+                enters_directly: workload.pool == PoolId::MAIN && !is_limited && !is_served,
+                is_served,
                 backlog: None,
                 next_arrival: Time::NEVER,
                 dice,
@@ -148,8 +152,11 @@ impl<H: Host> World<'_, H> {
             if deadline > self.now {
                 return self.host.schedule(deadline, Event::CallerTimeout(workload as u8));
             }
-            self.jobs[id].cancelled |= cancels;
-
+            if self.is_request_to_kestrel(id) {
+                self.close_connection(id);
+            } else {
+                self.jobs[id].cancelled |= cancels;
+            }
             self.answer(id, Outcome::TimedOut);
         }
     }

@@ -2,8 +2,8 @@
 
 use super::jobs::{Job, State};
 use super::{Host, World};
-use crate::executor::Doing;
-use crate::metrics::{Backlogs, Held, Occupancy, Pursuit, Queueing};
+use crate::executor::{Doing, JobId};
+use crate::metrics::{Backlogs, Held, Occupancy, Outcome, Pursuit, Queueing};
 use crate::scenario::PoolId;
 use crate::workload::Op;
 
@@ -17,13 +17,11 @@ impl<H: Host> World<'_, H> {
         for (id, job) in self.jobs.live() {
             let waits =
                 matches!(job.state, State::Queued | State::AtLimiter | State::WaitingForPermit);
-            let is_heard = || self.jobs.lineage(id).all(|id| self.jobs[id].answer.is_none());
-            all[job.pool.index()].waiting +=
-                u64::from(waits && self.can_pile_up(job) && is_heard());
+            all[job.pool.index()].waiting += u64::from(waits && self.can_pile_up(id));
         }
         for worker in self.executors.iter().flat_map(|executor| executor.workers()) {
             if let Doing::Computing(job) = worker.doing
-                && self.can_pile_up(&self.jobs[job])
+                && self.can_pile_up(job)
             {
                 computing[scenario.machine_owner(self.jobs[job].pool).index()] += 1;
             }
@@ -34,6 +32,7 @@ impl<H: Host> World<'_, H> {
         }
         let at_limiters = self.entrances.gates.iter().flatten().map(|gate| &gate.waiting);
         let lines = self.permits.iter().map(|permits| &permits.waiters).chain(at_limiters);
+        let lines = lines.chain(self.server.iter().map(|server| &server.backlog));
         let backlogs = lines.map(|line| line.backlogs(self.now));
         let backlogs = backlogs.chain(all.iter().map(|queueing| queueing.backlogs));
         all[PoolId::MAIN.index()] = Queueing {
@@ -60,7 +59,8 @@ impl<H: Host> World<'_, H> {
                 (State::Joining, Op::Fork(fork)) => fork.enters.map(Held::Thread),
                 _ => None,
             };
-            let has_thread = job.state == State::Running || job.worker.is_some();
+            let has_thread =
+                job.state == State::Running || job.worker.is_some() && job.state != State::Inlining;
             let permits = program.held_until_end(job.position).0.into_iter().map(Held::Permit);
             for held in permits.chain(has_thread.then_some(Held::Thread(job.pool))) {
                 occupancy.add(held, Pursuit { workload: job.workload(), op, wants });
@@ -68,7 +68,15 @@ impl<H: Host> World<'_, H> {
         }
     }
 
-    fn can_pile_up(&self, job: &Job) -> bool {
-        job.in_foreground && !self.model.scenario.workloads[job.workload()].arrivals.is_closed()
+    /// Whether a job is still wanted, and nothing keeps more of its kind from coming.
+    fn can_pile_up(&self, id: JobId) -> bool {
+        let task = &self.jobs[self.jobs.lineage(id).last().unwrap_or(id)];
+        let is_closed = self.model.scenario.workloads[task.workload()].arrivals.is_closed();
+        match task.answer {
+            _ if !task.in_foreground => false,
+            None => !is_closed,
+            // What a task has fired and forgotten must still be done.
+            Some(outcome) => outcome == Outcome::Completed,
+        }
     }
 }

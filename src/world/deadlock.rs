@@ -24,6 +24,7 @@ pub struct View<'a> {
     pub permits: &'a [Permits],
     pub entrances: &'a Entrances<'a>,
     pub has_arrivals_to_come: bool,
+    pub with_deadline: &'a BTreeSet<JobId>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,6 +49,7 @@ pub fn find(view: &View<'_>) -> Option<Deadlock> {
     }
     let stuck = without_the_live(view.wait_graph());
     let is_stuck = |(id, job): &(JobId, &Job)| match job.state {
+        _ if view.wakes_by_itself(*id) => false,
         State::Queued => stuck.contains_key(&Node::FreeThread(job.pool)),
         _ => stuck.contains_key(&Node::Job(*id)),
     };
@@ -77,6 +79,10 @@ impl View<'_> {
             })
     }
 
+    fn wakes_by_itself(&self, id: JobId) -> bool {
+        self.with_deadline.contains(&id) && self.jobs[id].worker.is_some()
+    }
+
     /// The jobs for which threads of `pool` wait.
     fn occupants(&self, pool: PoolId) -> impl Iterator<Item = JobId> {
         let workers = self.executors[pool].workers().iter();
@@ -98,8 +104,10 @@ impl View<'_> {
             State::Queued => job.pool != pool && self.may_take_an_item(job.pool),
             _ => false,
         };
-        let offers_to_come =
-            || self.has_arrivals_to_come || self.jobs.live().any(|(_, job)| moves_on(job));
+        let offers_to_come = || {
+            self.has_arrivals_to_come
+                || self.jobs.live().any(|(id, job)| moves_on(job) || self.wakes_by_itself(id))
+        };
         let executor = &self.executors[pool];
         has_room(executor) && (executor.view().timer != Time::NEVER || offers_to_come())
     }
@@ -125,13 +133,14 @@ impl View<'_> {
             let (held, end) = program.held_until_end(job.position);
             held.into_iter().for_each(|resource| add(Node::Permit(resource), 1, Node::Job(id)));
             if let Some(parent) = job.parent
-                && let Job { state: State::Joining, position, awaited_children, .. } =
+                && let Job { state: State::Joining | State::Inlining, position, awaited, .. } =
                     self.jobs[parent]
                 && position == end + 1
+                && !self.with_deadline.contains(&parent)
             {
-                add(Node::Job(parent), awaited_children as usize, Node::Job(id));
+                add(Node::Job(parent), awaited as usize, Node::Job(id));
             }
-            if job.state == State::Queued {
+            if job.state == State::Queued && !self.wakes_by_itself(id) {
                 add(Node::Job(id), 1, Node::FreeThread(job.pool));
             } else if let Some((resource, None)) = job.wanted_permit(program) {
                 add(Node::Job(id), 1, Node::Permit(resource));
@@ -180,7 +189,9 @@ impl View<'_> {
             (State::Joining, _) if matches!(job.wait, Wait::Block | Wait::SyncWait) => {
                 "a call to return".to_owned()
             }
-            (State::Joining | State::StandingIn, _) => "children to finish".to_owned(),
+            (State::Joining | State::StandingIn | State::Inlining, _) => {
+                "children to finish".to_owned()
+            }
             (State::AtLimiter, _) => format!("the limiter{of_pool}"),
             _ if job.worker.is_some() => {
                 format!("an I/O completion, which needs a free thread{of_pool}")

@@ -41,14 +41,6 @@ impl<'m> Entrances<'m> {
         self.recorders.into_iter()
     }
 
-    /// A thread has taken a visitor for the first time.
-    #[cold]
-    pub fn note_start(&mut self, now: Time, id: JobId, job: &Job) {
-        if let Some(&began) = self.visits.get(&id) {
-            self.recorders[job.pool.index() - 1].started(job.workload(), began, now);
-        }
-    }
-
     /// Ends every visit at once.
     pub fn end_all(&mut self, now: Time, jobs: &Jobs, outcome: Outcome) {
         for (id, began) in std::mem::take(&mut self.visits) {
@@ -81,6 +73,24 @@ impl<H: Host> World<'_, H> {
     /// Takes a visitor as far as the limiters let it, and then offers it to its pool.
     #[inline(never)]
     pub(super) fn enter(&mut self, id: JobId) {
+        match self.pass_gates(id) {
+            Passage::Admitted => self.offer_visitor(id),
+            Passage::Waits => {}
+            Passage::Refused => self.refuse(Item::Run(id)),
+        }
+    }
+
+    /// A thread has taken a visitor for the first time. Returns whether it may go on.
+    #[cold]
+    pub(super) fn begin_visit(&mut self, id: JobId) -> bool {
+        let job = &self.jobs[id];
+        if let Some(&began) = self.entrances.visits.get(&id) {
+            self.entrances.recorders[job.pool.index() - 1].started(job.workload(), began, self.now);
+        }
+        !self.is_request_to_kestrel(id) || self.pass_middleware(id)
+    }
+
+    pub(super) fn pass_gates(&mut self, id: JobId) -> Passage {
         let (job, entrances) = (&mut self.jobs[id], &mut self.entrances);
         if !std::mem::replace(&mut job.is_visiting, true) && job.pool != PoolId::MAIN {
             entrances.visits.insert(id, self.now);
@@ -90,12 +100,13 @@ impl<H: Host> World<'_, H> {
             match entrances.gates[place].as_mut().map(|gate| gate.pass(self.now, id)) {
                 None | Some(Passage::Admitted) => {}
                 Some(Passage::Waits) => {
-                    return (job.state, job.since) = (State::AtLimiter, self.now);
+                    (job.state, job.since) = (State::AtLimiter, self.now);
+                    return Passage::Waits;
                 }
-                Some(Passage::Refused) => return self.refuse(Item::Run(id)),
+                Some(Passage::Refused) => return Passage::Refused,
             }
         }
-        self.offer_visitor(id);
+        Passage::Admitted
     }
 
     #[inline(never)]

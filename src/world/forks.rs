@@ -1,6 +1,7 @@
 //! Children and calls: starting them, and joining them.
 
 use super::jobs::{Job, State};
+use super::nesting::Frame;
 use super::steps::Progress;
 use super::{Host, World};
 use crate::executor::{Doing, HostCall, Item, JobId, WorkerId};
@@ -15,7 +16,7 @@ impl<H: Host> World<'_, H> {
         }
         let parent = self.jobs[id];
         self.jobs[id].position = fork.after;
-        if fork.wait.tells_pool() && !self.may_block(worker, id) {
+        if fork.wait.tells_pool() && !fork.inlines && !self.may_block(worker, id) {
             return None;
         }
         // A full pool can have the offering thread run a child, and the offer notes that here.
@@ -36,7 +37,7 @@ impl<H: Host> World<'_, H> {
         }
         let job = &mut self.jobs[id];
         job.wait = fork.wait;
-        job.awaited_children = match fork.join {
+        job.awaited = match fork.join {
             Join::All => fork.children,
             Join::Any => 1,
             Join::None => 0,
@@ -45,6 +46,16 @@ impl<H: Host> World<'_, H> {
             self.jobs[id].state = State::StandingIn;
             return Some(Progress::KeepsThread);
         }
+        if fork.inlines {
+            self.executors[worker.pool()].worker(worker).doing = Doing::Nothing;
+            self.jobs[id].state = State::Inlining;
+            self.nest(
+                worker,
+                Frame::Join { parent: id, first_op: parent.position, has_run_one: false },
+            );
+            return Some(Progress::FreesThread);
+        }
+        fork.timeout.into_iter().for_each(|timeout| self.set_deadline(id, timeout));
         self.begin_join(worker, id)
     }
 
@@ -54,7 +65,7 @@ impl<H: Host> World<'_, H> {
         let job = &mut self.jobs[id];
         (job.state, job.worker) = (State::Running, None);
         let wait = job.wait;
-        (job.awaited_children > 0).then(|| self.begin_wait(worker, id, State::Joining, wait))
+        (job.awaited > 0).then(|| self.begin_wait(worker, id, State::Joining, wait))
     }
 
     /// `worker` has one child fewer to run for a full pool.
@@ -74,13 +85,18 @@ impl<H: Host> World<'_, H> {
         let Job { position, failed, .. } = self.jobs[child];
         let parent = &mut self.jobs[id];
         // A child ends just where its parent goes on, which tells this fork from a later one.
-        let is_joining = matches!(parent.state, State::Joining | State::StandingIn);
-        if !is_joining || parent.position != position || parent.awaited_children == 0 {
+        let is_joining =
+            matches!(parent.state, State::Joining | State::StandingIn | State::Inlining);
+        if !is_joining || parent.position != position || parent.awaited == 0 {
             return None;
         }
         parent.failed |= failed;
-        parent.awaited_children -= 1;
-        if parent.awaited_children > 0 || parent.state == State::StandingIn {
+        if self.with_deadline.contains(&id) {
+            self.return_from_timed_call(id);
+            return None;
+        }
+        parent.awaited -= 1;
+        if parent.awaited > 0 || parent.state != State::Joining {
             return None;
         }
         match parent.wait {
@@ -88,7 +104,7 @@ impl<H: Host> World<'_, H> {
                 parent.state = State::Running;
                 return Some(id);
             }
-            Wait::Block | Wait::BlockOnChildren => self.end_wait(id),
+            Wait::Block | Wait::BlockOnChildren | Wait::BlockOnChildrenUntold => self.end_wait(id),
             Wait::Await => self.offer_part(Item::Run(id), None),
             Wait::SyncWait => self.offer_part(Item::Completion(id), None),
         }

@@ -15,6 +15,7 @@ pub struct Gate {
     most_waiting: usize,
 }
 
+#[derive(PartialEq, Eq)]
 pub enum Passage {
     Admitted,
     Waits,

@@ -27,14 +27,16 @@ pub enum Event {
     /// This workload's next task is due.
     Arrival(u8),
     PolicyTimer(PoolId),
+    /// The time has come for the alarm with this number.
+    Alarm(u32),
 }
 
 /// Whatever takes time. Each call that sets a thread going leads to one [`Event::Resume`].
 pub trait Host {
     /// Delivers `event` at the time `at`.
     fn schedule(&mut self, at: Time, event: Event);
-    /// Delivers [`Event::IoDone`] after a timed wait that a job began on `worker`.
-    fn begin_io(&mut self, now: Time, worker: WorkerId, job: JobId, duration: Time);
+    /// The same for the end of a timed wait on the machine of `pool`, which may come late.
+    fn start_timer(&mut self, pool: PoolId, due: Time, event: Event);
     /// The processor time used so far on the machine of `pool`, summed over its cores.
     fn cpu_time(&self, now: Time, pool: PoolId) -> Time;
 

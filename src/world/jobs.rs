@@ -18,7 +18,7 @@ pub enum State {
     BackingOff,
     /// Waiting for a limiter to admit it.
     AtLimiter,
-    /// It, or the completion that it waits for, needs a thread.
+    /// It, or the completion that it waits for, needs a thread. So does a request within a server.
     Queued,
     /// On a thread, in a step that ends by itself.
     Running,
@@ -26,6 +26,8 @@ pub enum State {
     SyncWaiting,
     /// Its thread runs children that their own pool had no room for.
     StandingIn,
+    /// Its thread runs its children, or theirs, instead of waiting for them.
+    Inlining,
     /// Waiting for children, or for a call.
     Joining,
     WaitingForPermit,
@@ -53,8 +55,8 @@ pub struct Job {
     /// Counts the reuses of this slot, so that a stale timeout finds nothing.
     pub generation: u32,
     pub live_children: u32,
-    /// Children that must yet end before the join completes.
-    pub awaited_children: u32,
+    /// The children that must yet end before its join completes, or 1 in a wait that has a `Waiter`.
+    pub awaited: u32,
     /// The thread that it keeps while it waits.
     pub worker: Option<WorkerId>,
     pub workload: u8,
@@ -91,7 +93,7 @@ impl Job {
             number,
             generation: 0,
             live_children: 0,
-            awaited_children: 0,
+            awaited: 0,
             worker: None,
             workload,
             pool,

@@ -7,6 +7,7 @@
 
 mod callers;
 mod census;
+mod chores;
 mod deadlock;
 mod entrances;
 mod executors;
@@ -16,27 +17,39 @@ mod host;
 mod invariants;
 mod jobs;
 mod line;
+mod nesting;
 mod offers;
 mod pace;
 mod permits;
 mod sampling;
+mod server;
+mod sockets;
 mod steps;
+mod timer_lists;
+mod waits;
 mod workers;
 
 pub use host::{Event, Host};
 
+use std::collections::BTreeSet;
+
 use crate::diagnostic::Result;
-use crate::executor::{Executor, HostCall};
+use crate::executor::{Executor, HostCall, JobId};
 use crate::metrics::{Outcome, Recorder, Run};
 use crate::scenario::PoolId;
 use crate::workload::Dice;
 use crate::{Diagnostic, Model, Time, limits};
 use callers::Callers;
+use chores::Agenda;
 use entrances::Entrances;
 use executors::Executors;
 use jobs::Jobs;
+use nesting::Stacks;
 use permits::Permits;
 use sampling::Sampling;
+use server::Server;
+use sockets::Sockets;
+use timer_lists::TimerLists;
 
 /// What to keep of a run, besides its totals and timeline.
 #[derive(Clone, Copy, Debug, Default)]
@@ -67,6 +80,14 @@ pub struct World<'m, H> {
     arriving: u32,
     /// One for each resource.
     permits: Vec<Permits>,
+    server: Option<Server>,
+    agenda: Agenda,
+    /// The jobs whose present wait has a timeout.
+    with_deadline: BTreeSet<JobId>,
+    // These have an entry for each pool.
+    sockets: Vec<Sockets>,
+    timer_lists: Vec<TimerLists>,
+    stacks: Vec<Stacks>,
     recorder: Recorder<'m>,
     sampling: Sampling,
     over: bool,
@@ -98,6 +119,12 @@ impl<'m, H: Host> World<'m, H> {
             callers,
             arriving: 0,
             permits: scenario.resources.iter().map(Permits::new).collect(),
+            server: Server::new(scenario),
+            agenda: Agenda::default(),
+            with_deadline: BTreeSet::new(),
+            sockets: scenario.pool_ids().map(|pool| Sockets::new(scenario, pool)).collect(),
+            timer_lists: vec![Vec::new(); scenario.pools.len()],
+            stacks: vec![Vec::new(); scenario.pools.len()],
             recorder: Recorder::new(scenario, keep.tasks),
             sampling: Sampling::new(seed, scenario),
             over: false,
@@ -167,6 +194,7 @@ impl<'m, H: Host> World<'m, H> {
             Event::CallerTimeout(workload) => self.on_caller_timeout(workload.into()),
             Event::IdleTimeout(pool) => self.executors[pool].on_idle_timeout(),
             Event::PolicyTimer(pool) => self.executors[pool].on_policy_timer(),
+            Event::Alarm(alarm) => self.on_alarm(alarm),
             Event::Shutdown => self.phase = Phase::Draining,
             Event::Halt => self.halt(),
             Event::Arrival(_) | Event::Resume(_) => {}
@@ -235,6 +263,7 @@ impl<'m, H: Host> World<'m, H> {
         let at_limiters = self.entrances.gates.iter_mut().flatten().map(|gate| &mut gate.waiting);
         let lines = self.permits.iter_mut().map(|permits| &mut permits.waiters).chain(at_limiters);
         lines.for_each(|line| line.clear(self.now));
+        self.server = Server::new(&self.model.scenario);
         self.host.halt(self.now);
     }
 

@@ -16,8 +16,10 @@ impl<H: Host> World<'_, H> {
         if self.phase != Phase::Open {
             self.refuse(Item::Run(id));
         } else if callers.enters_directly {
-            let route = Route { level: callers.level, from: None, is_new: true };
+            let route = Route { level: callers.level, is_new: true, ..Route::GLOBAL };
             self.offer_to(PoolId::MAIN, Item::Run(id), route);
+        } else if callers.is_served {
+            self.send_request(id);
         } else {
             self.enter(id);
         }
@@ -25,17 +27,13 @@ impl<H: Host> World<'_, H> {
 
     /// Offers a task, a call or a child from another pool, which no limiter has stopped.
     pub(super) fn offer_visitor(&mut self, id: JobId) {
-        self.jobs[id].state = State::Queued;
-        self.offer(Item::Run(id), None, true);
+        self.offer(id, Item::Run(id), None, true);
     }
 
     /// Offers the rest of a job, a child or a completion. `from` is the offering worker, if any.
     #[inline(never)]
     pub(super) fn offer_part(&mut self, item: Item, from: Option<WorkerId>) {
-        let job = &mut self.jobs[item.job()];
-        job.state = State::Queued;
-        let from = from.filter(|worker| worker.pool() == job.pool);
-        self.offer(item, from, false);
+        self.offer(item.job().expect("a chore is no part of a job"), item, from, false);
     }
 
     /// Lets a producer go on, after the thread that held it up has started or finished.
@@ -58,18 +56,27 @@ impl<H: Host> World<'_, H> {
     /// Drops an item that its pool will not run. Its whole task is rejected with it.
     #[inline(never)]
     pub(super) fn refuse(&mut self, item: Item) {
-        let id = item.job();
+        let id = match item {
+            Item::Run(id) | Item::Completion(id) => id,
+            Item::Chore(chore) => {
+                let job = self.do_chore(None, chore);
+                return job.into_iter().for_each(|job| self.offer_part(Item::Run(job), None));
+            }
+        };
         self.reject_task(id);
         match item {
             Item::Completion(_) => self.end_wait(id),
-            Item::Run(_) if self.jobs[id].position == 0 => {
-                if self.jobs[id].is_visiting {
-                    self.leave(id, Outcome::Rejected);
+            _ if self.jobs[id].position == 0 && !self.jobs[id].is_visiting => self.jobs.retire(id),
+            _ if self.jobs[id].position == 0 => {
+                self.leave(id, Outcome::Rejected);
+                if self.is_request(id) {
+                    self.respond(id, Outcome::Rejected)
+                } else {
+                    self.jobs.retire(id)
                 }
-                self.jobs.retire(id);
             }
             // Later, since giving back a permit may offer another item, and so on without limit.
-            Item::Run(_) => {
+            _ => {
                 self.jobs[id].state = State::Running;
                 self.host.schedule(self.now, Event::Unwind(id));
             }
@@ -87,24 +94,25 @@ impl<H: Host> World<'_, H> {
         self.answer(id, Outcome::Rejected);
     }
 
-    fn offer(&mut self, item: Item, from: Option<WorkerId>, is_new: bool) {
-        let job = &self.jobs[item.job()];
-        let route = Route { level: self.callers[job.workload()].level, from, is_new };
-        self.offer_to(job.pool, item, route);
+    fn offer(&mut self, id: JobId, item: Item, from: Option<WorkerId>, is_new: bool) {
+        let job = &mut self.jobs[id];
+        job.state = State::Queued;
+        let (pool, level) = (job.pool, self.callers[job.workload()].level);
+        let from = from.filter(|worker| worker.pool() == pool);
+        self.offer_to(pool, item, Route { level, from, is_new, is_urgent: false });
     }
 
     #[inline(always)]
-    fn offer_to(&mut self, pool: PoolId, item: Item, route: Route) {
+    pub(super) fn offer_to(&mut self, pool: PoolId, item: Item, route: Route) {
         let executor = &mut self.executors[pool];
         match executor.admit() {
             Admission::Queue => executor.enqueue(item, route),
-            admission => self.offer_specially(admission, item, route),
+            admission => self.offer_specially(pool, admission, item, route),
         }
     }
 
     #[inline(never)]
-    fn offer_specially(&mut self, admission: Admission, item: Item, route: Route) {
-        let pool = self.jobs[item.job()].pool;
+    fn offer_specially(&mut self, pool: PoolId, admission: Admission, item: Item, route: Route) {
         if admission == Admission::Reject {
             return self.refuse(item);
         } else if admission == Admission::ReplaceOldest
@@ -123,7 +131,7 @@ impl<H: Host> World<'_, H> {
         }
         if route.is_new && (starts_slowly || admission == Admission::CallerRuns) {
             self.executors[pool].worker(worker).holds_up =
-                self.hold_up_producer(item.job(), starts);
+                item.job().and_then(|job| self.hold_up_producer(job, starts));
         }
     }
 

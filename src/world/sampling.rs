@@ -4,7 +4,7 @@
 
 use super::{Host, Phase, World, deadlock};
 use crate::executor::Executor;
-use crate::metrics::{Deadlock, Ending, Occupancy, Outcome, Run};
+use crate::metrics::{Deadlock, Ending, Levels, Occupancy, Outcome, Run};
 use crate::scenario::Scenario;
 use crate::{Time, limits};
 
@@ -114,8 +114,11 @@ impl<H: Host> World<'_, H> {
             );
         }
         let recorders = std::iter::once(&mut self.recorder).chain(self.entrances.recorders());
+        let mut hidden = self.server.as_ref().map(|server| server.hidden);
         for (recorder, executor) in recorders.zip(self.executors.iter()) {
-            recorder.sample(self.now, executor.levels());
+            // The main pool comes first, and no other has a server.
+            recorder
+                .sample(self.now, Levels { hidden_requests: hidden.take(), ..executor.levels() });
         }
         if let Some(mut occupancy) = self.sampling.occupancy.take() {
             self.count_holders(&mut occupancy);
@@ -148,6 +151,7 @@ impl<H: Host> World<'_, H> {
             permits: &self.permits,
             entrances: &self.entrances,
             has_arrivals_to_come: self.callers.iter().any(|c| c.next_arrival != Time::NEVER),
+            with_deadline: &self.with_deadline,
         };
         if self.phase == Phase::Halted { None } else { deadlock::find(&view) }
     }

@@ -1,11 +1,11 @@
 //! Runs a job's steps, up to the next one that takes time.
 
 use super::jobs::State;
-use super::{Host, World};
+use super::{Event, Host, World};
 use crate::Time;
 use crate::executor::{Doing, HostCall, Item, JobId, WorkerId};
 use crate::metrics::Outcome;
-use crate::scenario::{Activity, Demand, Wait};
+use crate::scenario::{Activity, Demand, Via, Wait};
 use crate::workload::{Fork, Op};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -146,8 +146,9 @@ impl<H: Host> World<'_, H> {
         let duration = demand.slowed(usual, now);
         match activity {
             Activity::Block => {
+                job.failed |= duration > demand.timeout;
                 self.executors[worker.pool()].worker(worker).doing = Doing::Blocked(id);
-                self.host.block(now, worker, duration);
+                self.host.block(now, worker, duration.min(demand.timeout));
                 Some(Progress::KeepsThread)
             }
             Activity::Cpu => {
@@ -155,7 +156,9 @@ impl<H: Host> World<'_, H> {
                 self.host.compute(now, worker, duration);
                 Some(Progress::KeepsThread)
             }
-            Activity::Await | Activity::SyncWait => self.begin_io(worker, id, activity, duration),
+            Activity::Await | Activity::SyncWait => {
+                self.begin_io(worker, id, activity, demand, duration)
+            }
         }
     }
 
@@ -165,6 +168,7 @@ impl<H: Host> World<'_, H> {
         worker: WorkerId,
         id: JobId,
         activity: Activity,
+        demand: &Demand,
         duration: Time,
     ) -> Option<Progress> {
         let (state, wait) = match activity {
@@ -172,7 +176,10 @@ impl<H: Host> World<'_, H> {
             _ if self.may_block(worker, id) => (State::SyncWaiting, Wait::SyncWait),
             _ => return None,
         };
-        self.host.begin_io(self.now, worker, id, duration);
+        if demand.via != Via::Queue || demand.timeout != Time::NEVER {
+            return Some(self.begin_special_io(worker, id, (state, wait), demand, duration));
+        }
+        self.host.start_timer(worker.pool(), self.now + duration, Event::IoDone(id));
         Some(self.begin_wait(worker, id, state, wait))
     }
 
@@ -186,6 +193,10 @@ impl<H: Host> World<'_, H> {
         let outcome = if failed { Outcome::Failed } else { Outcome::Completed };
         if job.is_visiting {
             self.end_visit(id, outcome);
+            if self.is_request(id) {
+                self.end_request(id, outcome);
+                return None;
+            }
         }
         let continued = match parent {
             Some(parent) => self.join(id, parent),

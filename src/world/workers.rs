@@ -10,7 +10,7 @@ use crate::scenario::PoolId;
 
 /// The stages that a running thread goes round.
 #[derive(Clone, Copy)]
-enum Turn {
+pub enum Turn {
     FindItem,
     Run(JobId),
     EndItem,
@@ -103,14 +103,18 @@ impl<H: Host> World<'_, H> {
                 executor.unblock();
                 Turn::Run(job)
             }
-            Doing::StandingIn(job, _) => match self.begin_join(id, job) {
-                Some(Progress::KeepsThread) => Turn::Wait,
-                Some(Progress::FreesThread) => Turn::EndItem,
-                None => Turn::Run(job),
-            },
+            Doing::StandingIn(job, _) => self.turn_to_join(id, job),
             Doing::Nothing | Doing::BetweenItems | Doing::Blocked(_) | Doing::Computing(_) => {
                 unreachable!("these are the usual ones")
             }
+        }
+    }
+
+    pub(super) fn turn_to_join(&mut self, worker: WorkerId, job: JobId) -> Turn {
+        match self.begin_join(worker, job) {
+            Some(Progress::KeepsThread) => Turn::Wait,
+            Some(Progress::FreesThread) => Turn::EndItem,
+            None => Turn::Run(job),
         }
     }
 
@@ -127,26 +131,38 @@ impl<H: Host> World<'_, H> {
     }
 
     #[inline(always)]
-    fn begin_item(&mut self, worker: WorkerId, item: Item) -> Turn {
-        let Item::Run(id) = item else {
-            self.executors[worker.pool()].begin_item(worker, false);
-            self.end_wait(item.job());
-            return Turn::EndItem;
-        };
+    pub(super) fn begin_item(&mut self, worker: WorkerId, item: Item) -> Turn {
+        let Item::Run(id) = item else { return self.begin_other_item(worker, item) };
         let job = &mut self.jobs[id];
         if job.started == Time::NEVER {
             job.started = self.now;
-            if job.measures_wait && job.parent.is_none() {
+            if std::mem::take(&mut job.measures_wait) && job.parent.is_none() {
                 self.recorder.started(job.workload(), job.arrived, self.now);
             }
-            if job.is_visiting {
-                self.entrances.note_start(self.now, id, job);
+            if job.is_visiting && !self.begin_visit(id) {
+                self.executors[worker.pool()].begin_item(worker, false);
+                return Turn::EndItem;
             }
-            job.measures_wait = false;
         }
+        let job = &mut self.jobs[id];
         job.state = State::Running;
         self.executors[worker.pool()].begin_item(worker, job.in_foreground);
         Turn::Run(id)
+    }
+
+    #[inline(never)]
+    fn begin_other_item(&mut self, worker: WorkerId, item: Item) -> Turn {
+        self.executors[worker.pool()].begin_item(worker, false);
+        match item {
+            Item::Completion(job) => self.end_wait(job),
+            Item::Chore(chore) => {
+                if let Some(job) = self.do_chore(Some(worker), chore) {
+                    return self.begin_item(worker, Item::Run(job));
+                }
+            }
+            Item::Run(_) => unreachable!("this is the usual one"),
+        }
+        Turn::EndItem
     }
 
     #[inline(always)]
@@ -159,6 +175,7 @@ impl<H: Host> World<'_, H> {
             }
             Some(Next::Work) => Turn::FindItem,
             Some(how) => self.stop_worker(id, how),
+            None if executor.worker(id).is_nested => self.unnest(id),
             None => self.end_caller(id),
         }
     }

@@ -38,6 +38,18 @@ fn a_busy_service_a_burst_and_a_service_that_sheds_load_have_not_collapsed() {
 }
 
 #[test]
+fn work_that_was_fired_and_forgotten_can_be_the_backlog() {
+    for (threads, collapses) in [(8, true), (12, false)] {
+        let toml = format!(
+            "duration = '60s'\npool.policy = 'tomcat'\npools.async = {{ policy = 'java', min_threads = {threads} }}\n\
+             [[workload]]\narrivals = {{ kind = 'steady', rate = 50 }}\n\
+             steps = [{{ fork = 1, on = 'async', join = 'none', steps = [{{ block = '200ms' }}] }}]"
+        );
+        assert_eq!(simulate(&model(&toml), 1).unwrap().summary.collapsed, collapses);
+    }
+}
+
+#[test]
 fn recovery_runs_from_the_start_of_the_backlog_until_it_clears() {
     // Ten seconds at 150 leave 500 tasks, and at 50 those take ten more.
     let changes = "changes = [{ at = '10s', rate = 150 }, { at = '20s', rate = 50 }]";

@@ -126,7 +126,8 @@ fn callers_time_out_and_retry(case: Case<'_>) {
     run.has_totals(&[("submitted", 4), ("timed_out", 3), ("retries", 6), ("unfinished", 1)]);
     assert_eq!(run.number("duration_s"), 2.0, "{case:?}");
     assert_eq!(column(&run.timeline, "time_s"), ["0", "1", "2"], "{case:?}");
-    assert_eq!(column(&run.timeline, "running")[2], "1", "{case:?}");
+    let held = if case.policy == "virtual" { "0" } else { "1" };
+    assert_eq!(column(&run.timeline, "running")[2], held, "{case:?}");
 }
 
 fn a_deadlock_ends_the_run(case: Case<'_>) {

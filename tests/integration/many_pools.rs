@@ -190,7 +190,7 @@ fn sweep_and_tune_reach_its_keys_and_its_metrics() {
     assert_eq!(column(&table, "last_finish_s"), ["20", "10"]);
     assert_eq!(column(&table, "pools.b.peak_threads"), ["1", "2"]);
 
-    sandbox.ok(&words("tune s.toml --out t --runs 2 --vary pools.b.min_threads=1..30 --target pools.b.latency_max<2.5s"));
+    sandbox.ok(&words("tune s.toml --out t --runs 2 --target pools.b.latency_max<2.5s"));
     let found = sandbox.json("t/tune.json");
     assert_eq!(
         found["recommended"],

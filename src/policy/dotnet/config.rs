@@ -7,7 +7,7 @@ use crate::Time;
 use crate::diagnostic::Result;
 use crate::policy::config::{IDLE_TIMEOUT, MAX_THREADS, check_min_max};
 use crate::policy::{Description, Harness, Key, Knob, Policy, PoolConfig, Settings, Setup};
-use crate::scenario::Machine;
+use crate::scenario::{Machine, PoolId};
 
 /// `MaxPossibleThreadCount`: the runtime keeps its thread counts in 16 bits.
 pub const MOST_THREADS: u32 = 32767;
@@ -25,6 +25,7 @@ pub struct Config {
     pub cooperative_blocking: bool,
     pub blocking: blocking::Constants,
     pub machine: Machine,
+    pub has_passed_health_check: bool,
 }
 
 const KEYS: &[Key] = &[
@@ -60,6 +61,7 @@ impl PoolConfig for Config {
             cooperative_blocking: settings.read_or("cooperative_blocking", version >= 6)?,
             blocking: blocking::Constants::read(settings.table("blocking")?)?,
             machine: setup.scenario.machine_of(setup.pool).clone(),
+            has_passed_health_check: setup.pool == PoolId::MAIN && setup.scenario.server.is_some(),
         };
         let too_new = match version {
             ..6 if config.cooperative_blocking => ("cooperative_blocking", "came with .NET 6"),

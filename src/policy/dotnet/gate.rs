@@ -70,6 +70,12 @@ impl Dotnet {
         }
     }
 
+    pub(super) fn start_gate_at_any_phase(&mut self, pool: &mut Pool) {
+        self.gate.runs_left = MAX_RUNS;
+        self.gate.next_pass = pool.now() + GATE_ACTIVITIES_PERIOD.scaled(1.0 - pool.random());
+        pool.set_timer(self.gate.next_pass);
+    }
+
     /// The gate thread has woken: for a pass, for a blocking adjustment, or for both.
     pub(super) fn run_gate(&mut self, pool: &mut Pool) {
         let next_adjustment = self.perform_blocking_adjustment(pool);

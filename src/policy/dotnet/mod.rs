@@ -24,6 +24,7 @@ mod lateness;
 mod paste;
 mod requests;
 mod sampler;
+mod timers;
 
 use super::{Next, Policy, Pool, QueueOrder, Reason, Rules};
 use crate::Time;
@@ -34,6 +35,10 @@ use gate::Gate;
 use hill_climbing::Climber;
 use requests::{Requests, Scheme};
 use sampler::Sampler;
+use timers::TimerTurns;
+
+/// The workers that a few requests leave behind. Each item wakes a second one, and their work overlaps.
+const THREADS_AFTER_HEALTH_CHECK: u32 = 3;
 
 #[derive(Clone)]
 pub struct Dotnet {
@@ -52,6 +57,9 @@ pub struct Dotnet {
     sampler: Option<Sampler>,
     /// Absent if cooperative blocking is off.
     blocking: Option<Blocking>,
+    /// Absent from .NET 7 on, where timers always go first.
+    timer_turns: Option<TimerTurns>,
+    has_passed_health_check: bool,
 }
 
 impl Dotnet {
@@ -76,6 +84,8 @@ impl Dotnet {
             sampler: config.hill_climbing.then(Sampler::default),
             climber: Climber::new(config.climbing.clone()),
             blocking: config.cooperative_blocking.then(|| Blocking::new(config)),
+            timer_turns: (version <= 6).then(TimerTurns::default),
+            has_passed_health_check: config.has_passed_health_check,
         }
     }
 
@@ -137,6 +147,10 @@ impl Policy for Dotnet {
     fn on_start(&mut self, pool: &mut Pool) {
         self.clock.shift_phase(pool.random());
         self.climber.draw_interval(pool.random());
+        if self.has_passed_health_check {
+            pool.prestart(self.min_threads.min(THREADS_AFTER_HEALTH_CHECK));
+            self.start_gate_at_any_phase(pool);
+        }
         self.set_goal(pool, self.min_threads.max(pool.threads()), Reason::Demand);
     }
 
@@ -155,11 +169,19 @@ impl Policy for Dotnet {
     fn on_item_finished(&mut self, pool: &mut Pool) -> Next {
         self.gate.last_dequeue_time = pool.now();
         self.adjust_max_workers_if_due(pool);
+        if let Some(turns) = &mut self.timer_turns {
+            turns.after_item(pool);
+        }
         let Some(how) = self.should_stop_processing_work(pool) else { return Next::Work };
         if self.version <= 6 {
             self.request_worker(pool);
         }
         how
+    }
+
+    fn on_item_inlined(&mut self, pool: &mut Pool) {
+        self.gate.last_dequeue_time = pool.now();
+        self.adjust_max_workers_if_due(pool);
     }
 
     fn on_queue_empty(&mut self, pool: &mut Pool) -> Next {

@@ -59,6 +59,9 @@ impl Dotnet {
         }
         self.requests.outstanding -= 1;
         self.requests.dispatch_is_new = true;
+        if let Some(turns) = &mut self.timer_turns {
+            turns.begin_dispatch(pool);
+        }
         self.gate.last_dequeue_time = pool.now();
         Next::Work
     }

@@ -53,6 +53,7 @@ impl Event {
                 outcome: record.choice("outcome", &OUTCOMES)?,
             },
             "sample" => Self::Sample(Levels {
+                hidden_requests: None,
                 threads: record.count("threads")?,
                 running: record.count("running")?,
                 pending: record.count("pending")?,

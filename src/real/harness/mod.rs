@@ -10,6 +10,7 @@ mod feed;
 pub mod java;
 mod plan;
 mod record;
+mod relay;
 mod sizes;
 mod stall;
 #[cfg(test)]
@@ -23,12 +24,13 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 
-use super::{Measurement, Options, Watch};
+use super::{Backend, Measurement, Options, Watch};
 use crate::diagnostic::Result;
-use crate::workload::{Fork, Op};
+use crate::model::PoolModel;
 use crate::{Diagnostic, Model, Time};
 use feed::Feed;
 use plan::Plan;
+use relay::{Clients, Downstream};
 use sizes::Growth;
 
 const WATCH_PERIOD: Duration = Duration::from_millis(100);
@@ -41,6 +43,8 @@ pub struct Harness {
     growth: Growth,
     /// Holds the files that the command names.
     _folder: TempDir,
+    /// What its `via = "socket"` steps call, if it has any.
+    _downstream: Option<Downstream>,
 }
 
 impl Harness {
@@ -57,6 +61,7 @@ impl Harness {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut self.command, 0);
         self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        relay::allow_many_connections();
         let child = self.command.spawn();
         let mut child = child.map_err(|error| self.failure("could not start", error))?;
         let (lines, stderr) = send_plan(&mut child, plan);
@@ -66,8 +71,8 @@ impl Harness {
         let mut stuck = false;
         while cut_short.is_none() && !stuck {
             match lines.recv_timeout(WATCH_PERIOD) {
-                Ok(line) => {
-                    if let Err(cause) = feed.read(&line) {
+                Ok((line, relayed)) => {
+                    if let Err(cause) = relayed.and_then(|()| feed.read(&line)) {
                         let what = format!("printed a record that cannot be read: {cause}");
                         cut_short = Some(self.failure(&what, line));
                         break;
@@ -101,21 +106,27 @@ impl Harness {
     }
 }
 
+/// A line of standard output, and why the request that it asks for could not be sent.
+type Line = (String, Result<(), String>);
+
 /// Sends the plan. Returns the lines of standard output as they come, and all of standard error.
-fn send_plan(child: &mut Child, plan: Plan) -> (Receiver<String>, Receiver<Vec<u8>>) {
+fn send_plan(child: &mut Child, plan: Plan) -> (Receiver<Line>, Receiver<Vec<u8>>) {
     let ((line_sender, lines), (stderr_sender, stderr)) = (channel(), channel());
     let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
     if let (Some(mut input), Some(output), Some(mut errors)) = pipes {
         // If a pipe breaks, the lines stop before their `end`, and that is what gets reported.
         std::thread::spawn(move || {
             input.write_all(plan.bytes()).ok()?;
-            let mut output = BufReader::new(output);
+            let (mut output, clients) = (BufReader::new(output), Clients::new(input));
             loop {
                 let mut line = Vec::new();
                 output.read_until(b'\n', &mut line).ok()?;
                 // Half a line is what a crash leaves, and must not pass for a malformed record.
                 let Some(line) = line.strip_suffix(b"\n") else { return Some(()) };
-                line_sender.send(String::from_utf8_lossy(line).into_owned()).ok()?;
+                let line = String::from_utf8_lossy(line).into_owned();
+                let relayed =
+                    line.split_once(relay::MARK).map_or(Ok(()), |(_, text)| clients.send(text));
+                line_sender.send((line, relayed)).ok()?;
             }
         });
         std::thread::spawn(move || {
@@ -133,25 +144,24 @@ fn excerpt(output: &[u8]) -> String {
 }
 
 /// Refuses what neither harness can do.
-fn check(model: &Model, options: Options, backend: &str) -> Result<()> {
-    let scenario = &model.scenario;
+fn check(model: &Model, options: Options) -> Result<()> {
+    let (scenario, backend) = (&model.scenario, options.backend);
+    if let Some(server) = scenario.server.filter(|server| Some(server.kind) != backend.server()) {
+        let name = server.kind.title().to_lowercase();
+        return Err(Diagnostic::input(
+            format!(
+                "--backend {backend} cannot honour `[server]`, which is {}",
+                server.kind.title()
+            ),
+            format!("use --backend {name}"),
+        ));
+    }
     if options.speed != 1.0 {
         return Err(lacks(backend, "--speed", "a real runtime keeps its own time"));
     }
-    let mut ops = model.programs.iter().flat_map(|program| &program.ops);
-    if scenario.pools.len() > 1
-        || ops.any(|op| matches!(op, Op::Fork(Fork { enters: Some(_), .. })))
-    {
-        return Err(lacks(backend, "`[pools]` or a `call`", "its harness has one pool"));
-    }
-    let pool = model.main_pool();
-    if pool.queue.is_some() || pool.limiter.is_some() || model.bulkheads.iter().any(Option::is_some)
-    {
-        return Err(lacks(
-            backend,
-            "`[queue]` or a `limiter`",
-            "its harness has only the bare pool",
-        ));
+    let is_guarded = |pool: &PoolModel| pool.queue.is_some() || pool.limiter.is_some();
+    if model.pools.iter().any(is_guarded) || model.bulkheads.iter().any(Option::is_some) {
+        return Err(lacks(backend, "`[queue]` or a `limiter`", "its harness has neither"));
     }
     if scenario.shutdown.is_some() {
         return Err(lacks(backend, "`shutdown`", "its harness never shuts the pool down"));
@@ -163,14 +173,14 @@ fn check(model: &Model, options: Options, backend: &str) -> Result<()> {
 }
 
 /// `usual` is a policy that the backend does run.
-fn wrong_policy(model: &Model, backend: &str, usual: &str) -> Diagnostic {
+fn wrong_policy(model: &Model, backend: Backend, usual: &str) -> Diagnostic {
     Diagnostic::input(
         format!("--backend {backend} cannot run the policy `{}`", model.main_pool().policy),
         format!("use --policy {usual}, or --backend threads"),
     )
 }
 
-fn lacks(backend: &str, what: &str, why: &str) -> Diagnostic {
+fn lacks(backend: impl std::fmt::Display, what: &str, why: &str) -> Diagnostic {
     Diagnostic::input(
         format!("--backend {backend} cannot honour {what}: {why}"),
         "remove it, or use --backend threads",

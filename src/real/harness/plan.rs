@@ -8,7 +8,7 @@
 //! | `run` | The sample interval and the duration |
 //! | `resource` | One resource. Ops name it by its place, from 0 |
 //! | `workload` | One workload, to which the next four belong |
-//! | `op` | One op of its program. `after` is the place of the op that follows if it is skipped |
+//! | `op` | One op of its program. `after` is the place of the op that follows if it is skipped, and `enters` that of a pool, or -1 |
 //! | `slowdown` | A slow spell of the op before it |
 //! | `tasks` | How many tasks are drawn, and the closed users who share them equally, if any |
 //! | `draws` | The next of the tasks' numbers, between commas |
@@ -21,7 +21,7 @@ use std::fmt::{self, Display};
 
 use super::record::{self, VERSION};
 use crate::diagnostic::Result;
-use crate::scenario::{Activity, Join, Pattern, Wait, Workload};
+use crate::scenario::{Activity, Join, Pattern, Via, Wait, Workload};
 use crate::workload::{Dice, Fork, Op, Program, Schedule};
 use crate::{Diagnostic, Model, Time, limits};
 
@@ -86,6 +86,8 @@ impl Plan {
             "workload",
             &[
                 ("background", &workload.background),
+                ("served", &model.scenario.serves(workload)),
+                ("pool", &workload.pool.0),
                 ("priority", &workload.priority),
                 ("start", &Nanos(arrivals.start)),
                 ("until", &Nanos(end)),
@@ -188,7 +190,15 @@ impl Plan {
     fn op(&mut self, op: &Op, slot: Slot) {
         match *op {
             Op::Timed(activity, ref demand) => {
-                self.record("op", &[("kind", &activity_name(activity)), ("slot", &slot.offset)]);
+                self.record(
+                    "op",
+                    &[
+                        ("kind", &activity_name(activity)),
+                        ("slot", &slot.offset),
+                        ("via", &via_name(demand.via)),
+                        ("timeout", &Nanos(demand.timeout)),
+                    ],
+                );
                 for slowdown in &demand.slowdowns {
                     self.record(
                         "slowdown",
@@ -200,7 +210,7 @@ impl Plan {
                     );
                 }
             }
-            Op::Fork(Fork { children, join, wait, after, .. }) => {
+            Op::Fork(Fork { children, join, wait, inlines, timeout, enters, after }) => {
                 let needed = if join == Join::All { children } else { (join == Join::Any).into() };
                 self.record(
                     "op",
@@ -209,6 +219,9 @@ impl Plan {
                         ("children", &children),
                         ("needed", &needed),
                         ("wait", &wait_name(wait)),
+                        ("inlines", &inlines),
+                        ("timeout", &Nanos::or_never(timeout)),
+                        ("enters", &enters.map_or(-1, |pool| i32::from(pool.0))),
                         ("slot", &slot.offset),
                         ("child_durations", &slot.child_durations),
                         ("after", &after),
@@ -295,7 +308,21 @@ fn activity_name(activity: Activity) -> &'static str {
 }
 
 fn wait_name(wait: Wait) -> &'static str {
-    if wait.keeps_thread() { "block" } else { "await" }
+    match wait {
+        Wait::Await => "await",
+        Wait::Block | Wait::BlockOnChildrenUntold => "block",
+        Wait::SyncWait => "sync_wait",
+        Wait::AwaitChildren => "await_children",
+        Wait::BlockOnChildren => "block_on_children",
+    }
+}
+
+fn via_name(via: Via) -> &'static str {
+    match via {
+        Via::Queue => "queue",
+        Via::Socket => "socket",
+        Via::Timer => "timer",
+    }
 }
 
 fn attempts(workload: &Workload) -> u64 {

@@ -10,7 +10,7 @@ use std::str::FromStr;
 use crate::Time;
 
 /// Raise it, here and in both harnesses, when a record or a field changes its meaning.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// Adds a record to `text`.
 pub fn write(text: &mut String, name: &str, fields: &[(&str, &dyn Display)]) {

@@ -53,8 +53,11 @@ impl SizeHistory {
                 }
                 SizeChange::Threads(count, _) => {
                     for thread in ledger.threads()..count {
-                        let reason =
-                            if thread < min_threads { Reason::Demand } else { reason_for_rise };
+                        let reason = match time {
+                            Time::ZERO => Reason::Prestart,
+                            _ if thread < min_threads => Reason::Demand,
+                            _ => reason_for_rise,
+                        };
                         ledger.change_threads(time, 1, reason);
                     }
                 }

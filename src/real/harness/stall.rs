@@ -5,6 +5,8 @@ use crate::{Model, Time};
 
 /// Longer than .NET takes to add a thread to a starved pool.
 const DEADLOCK_AFTER: Time = Time::from_secs(3);
+/// The longest that a client tries to connect.
+const CONNECTING: Time = Time::from_secs(131);
 
 /// What a harness reports ten times a second.
 #[derive(Clone, Copy, Default)]
@@ -24,6 +26,7 @@ pub struct StallDetector {
     max_threads: u32,
     last_arrival: Time,
     background_holds_permits: bool,
+    has_server: bool,
     previous: Progress,
     /// The last time that a task moved, or still could.
     could_move_at: Time,
@@ -38,6 +41,7 @@ impl StallDetector {
             max_threads: model.main_pool().rules.max_threads,
             last_arrival: model.scenario.horizon(),
             background_holds_permits: background_ops.any(|op| matches!(op, Op::Acquire { .. })),
+            has_server: model.scenario.server.is_some(),
             previous: Progress::default(),
             could_move_at: Time::ZERO,
         }
@@ -50,7 +54,10 @@ impl StallDetector {
         let thread_may_come = progress.has_pending && (may_grow || progress.background_waits);
         let permit_may_come = self.background_holds_permits && progress.background_waits;
         let moves = progress.steps != previous.steps || progress.foreground_waits;
-        if !progress.has_jobs || moves || thread_may_come || permit_may_come {
+        // A request may wait for a connection, which only time frees.
+        let may_connect =
+            self.has_server && !progress.has_pending && now < self.last_arrival + CONNECTING;
+        if !progress.has_jobs || moves || may_connect || thread_may_come || permit_may_come {
             self.could_move_at = now;
         }
     }

@@ -6,16 +6,17 @@ use crate::real::Backend;
 use crate::world::Keep;
 use crate::{Document, Run, limits};
 
-const VERSION_LINE: &str = "@harness feed version=1";
+const VERSION_LINE: &str = "@harness feed version=2";
 const PLAN: &str = "\
-plan version=1
+plan version=2
 run sample_interval=1000000000 duration=never
 resource capacity=3
-workload background=false priority=0 start=0 until=never timeout=never cancels=false attempts=1 \
-durations=2
+workload background=false served=false pool=0 priority=0 start=0 until=never timeout=never \
+cancels=false attempts=1 durations=2
 op kind=acquire resource=0 wait=block timeout=5 after=5
-op kind=fork children=2 needed=2 wait=await slot=0 child_durations=1 after=4
-op kind=sync_wait slot=0
+op kind=fork children=2 needed=2 wait=await_children inlines=false timeout=never enters=-1 \
+slot=0 child_durations=1 after=4
+op kind=sync_wait slot=0 via=queue timeout=never
 slowdown start=0 until=never factor=1.5
 op kind=end
 op kind=release resource=0
@@ -82,8 +83,8 @@ fn records_are_read_and_the_runtimes_own_lines_are_ignored() {
 fn a_feed_must_begin_with_a_known_version() {
     for (line, cause) in [
         ("@harness feed version=2", "unknown version 2: this sim reads version 1"),
-        ("@harness feed version=1 pid=7", "unknown or repeated field `pid`"),
-        ("@harness end at=0", "the first record must be `feed version=1`"),
+        ("@harness feed version=2 pid=7", "unknown or repeated field `pid`"),
+        ("@harness end at=0", "the first record must be `feed version=2`"),
     ] {
         assert_eq!(read(&[line]).err().as_deref(), Some(cause));
     }
@@ -118,7 +119,13 @@ fn a_bad_record_ends_the_run_but_half_a_line_is_a_crash() {
         let print = format!(r"printf '\377\n{VERSION_LINE}\n{last_line}'");
         command.args(["-c", &format!("head -n {} >/dev/null; {print}", PLAN.lines().count())]);
         let folder = folder_with(&[]).unwrap();
-        let harness = Harness { runtime: "sh".into(), command, growth: growth(), _folder: folder };
+        let harness = Harness {
+            runtime: "sh".into(),
+            command,
+            growth: growth(),
+            _folder: folder,
+            _downstream: None,
+        };
         let watch = |_| std::ops::ControlFlow::Continue(());
         let run = harness.run(&model("java"), options(Backend::Java), Time::NEVER, &watch);
         run.err().unwrap().to_string()
@@ -146,8 +153,8 @@ fn java_refuses_a_plan_that_it_does_not_know() {
 fn refuses_bad_plans(mut harness: Harness) {
     harness.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     for (good, bad, line, cause) in [
-        ("version=1", "version=2", 1, "unknown version 2: this harness reads version 1"),
-        ("plan version=1\n", "", 1, "the first record must be `plan version=1`"),
+        ("version=2", "version=3", 1, "unknown version 3: this harness reads version 2"),
+        ("plan version=2\n", "", 1, "the first record must be `plan version=2`"),
         ("resource capacity", "server capacity", 3, "unknown record `server`"),
         ("capacity=3", "capacity=3 fair=true", 3, "unknown field `fair` in `resource`"),
         ("capacity=3", "capacity=many", 3, "`capacity` cannot be `many`"),

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use super::worker::Order;
 use crate::Time;
-use crate::executor::{JobId, WorkerId};
+use crate::executor::WorkerId;
 use crate::real::{Lateness, Options};
 use crate::scenario::{PoolId, Scenario};
 use crate::world::{Event, Host};
@@ -87,8 +87,8 @@ impl Host for ThreadHost {
         self.timers.push(Reverse((at, event)));
     }
 
-    fn begin_io(&mut self, now: Time, _: WorkerId, job: JobId, duration: Time) {
-        self.schedule(now + duration, Event::IoDone(job));
+    fn start_timer(&mut self, _: PoolId, due: Time, event: Event) {
+        self.schedule(due, event);
     }
 
     fn cpu_time(&self, _: Time, pool: PoolId) -> Time {

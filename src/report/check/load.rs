@@ -187,7 +187,8 @@ fn thread_seconds(workload: &Workload, pool: PoolId) -> f64 {
     let holding = [Activity::Cpu, Activity::Block, Activity::SyncWait];
     let own = holding.map(|activity| workload.seconds_on(activity, |on| on == pool));
     let waiting = workload.sum(|step, on| match step {
-        Step::Fork { wait, steps, .. } | Step::Call { wait, steps, .. }
+        // A parent that runs its children itself shares their thread.
+        Step::Fork { wait, steps, inlines: false, .. } | Step::Call { wait, steps, .. }
             if on == pool && wait.keeps_thread() =>
         {
             workload.seconds_of(steps)

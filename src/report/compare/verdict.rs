@@ -105,10 +105,11 @@ fn against(entry: &Entry, baseline: &Entry) -> String {
             )
         }
         Verdict::Collapses(_) => format!(
-            "it collapses in {} of {} runs against {}",
+            "it collapses in {} of {} runs against {}; p99 latency {}",
             entry.trials.collapsed_runs(),
             entry.runs().len(),
-            baseline.trials.collapsed_runs()
+            baseline.trials.collapsed_runs(),
+            both(Metric::ALL_P99)
         ),
         Verdict::DropsWork(_) => format!(
             "it leaves {}% of its tasks incomplete against {}%",

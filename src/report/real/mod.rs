@@ -61,7 +61,7 @@ impl Report<'_> {
                 number(rate),
                 self.model.scenario.machine.starvation_rate
             )),
-            None => (self.options.backend == Backend::Dotnet).then(|| {
+            None => matches!(self.options.backend, Backend::Dotnet | Backend::Kestrel).then(|| {
                 "The pool did not stall for long enough to measure a starvation rate. The example \
                  `long` does."
                     .to_owned()

@@ -84,10 +84,18 @@ fn three_curves(runs: &Replications) -> (Panel, Panel) {
         band(&format!("90% of {count} runs"), GREY, &threads),
     ];
     pool.extend(reason_marks(runs.first(), (count > 1).then_some(&threads)));
-    let queue = vec![
+    let mut queue = vec![
         Series::area("Pending in the queue", ORANGE, medians(&pending)),
         band("", ORANGE, &pending),
     ];
+    let hidden = runs.curve(|sample| sample.hidden_requests.map(f64::from));
+    if medians(&hidden).any(|(_, requests)| requests > 0.0) {
+        queue.push(Series::line(
+            "Waiting requests that the counter hides",
+            PURPLE,
+            medians(&hidden),
+        ));
+    }
     (Panel::new("Threads", 420, pool), Panel::new("Items", 200, queue))
 }
 

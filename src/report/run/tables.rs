@@ -22,7 +22,9 @@ pub fn setting_of(model: &Model, id: PoolId) -> String {
         PoolId::MAIN => "the same machine".to_owned(),
         _ => format!("{cores} of its own"),
     };
-    format!("{}{}, on {machine}", pool.title(), size.unwrap_or_default())
+    let server = scenario.server.filter(|_| id == PoolId::MAIN);
+    let server = server.map(|server| format!("{} with ", server.kind.title())).unwrap_or_default();
+    format!("{server}{}{}, on {machine}", pool.title(), size.unwrap_or_default())
 }
 
 /// The totals: overall, and of each workload and each further pool. Where only some runs collapse,

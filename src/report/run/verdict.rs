@@ -6,7 +6,7 @@ use super::tables::setting_of;
 use crate::experiment::{Cliff, Replications};
 use crate::metrics::{Deadlock, Decision, Reason, Run, StuckTasks, Totals};
 use crate::report::format::{count, number, seconds};
-use crate::scenario::{PoolId, Resource};
+use crate::scenario::{PoolId, Resource, ServerKind};
 use crate::{Model, Time};
 
 /// Threads added further apart than this belong to separate spells.
@@ -37,6 +37,7 @@ pub fn story(model: &Model, all: &Replications) -> Vec<String> {
     sentences.extend(run.deadlock.iter().map(deadlock));
     sentences.extend(size_changes(run));
     sentences.extend(backlog(model, PoolId::MAIN, run));
+    sentences.extend(hidden_requests(model, run));
     for ((name, pool), id) in runs.pools.iter().zip(model.scenario.pool_ids().skip(1)) {
         let run = pool.first();
         let mut story = size_changes(run);
@@ -195,6 +196,27 @@ fn backlog(model: &Model, pool: PoolId, run: &Run) -> Option<String> {
         seconds(model.scenario.sample_interval.as_secs_f64() * queued.len() as f64),
         count(longest.pending.into(), "item"),
         seconds(longest.time.as_secs_f64()),
+    ))
+}
+
+/// What waited in the server, if that was ever more than the pool has threads.
+fn hidden_requests(model: &Model, run: &Run) -> Option<String> {
+    let (server, peak) =
+        (model.scenario.server?, run.timeline.iter().max_by_key(|sample| sample.hidden_requests)?);
+    let hidden = peak.hidden_requests.filter(|requests| *requests > peak.threads)?;
+    let place = match server.kind {
+        ServerKind::Kestrel => {
+            "for a thread to accept them, to read them or to send their response".to_owned()
+        }
+        ServerKind::Tomcat => format!(
+            "for one of Tomcat's connections (max_connections = {})",
+            server.max_connections
+        ),
+    };
+    Some(format!(
+        "The queue's counter hides up to {}, at {}. They waited {place}.",
+        count(hidden.into(), "request"),
+        seconds(peak.time.as_secs_f64())
     ))
 }
 

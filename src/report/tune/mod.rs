@@ -44,10 +44,11 @@ impl Tuning {
                 format!("The cheapest setting that meets the targets is {}", self.setting(place));
             sentences.push(match self.advice {
                 Advice::Keep => format!("{minimum}, but it was not tried with more load."),
-                _ => self.record(
-                    &format!("{minimum}, but it is not safe. There"),
-                    &self.candidates[&place],
-                ),
+                _ => {
+                    let exam = self.candidates[&place].hardest();
+                    let outcome = self.tuner.examiner.outcome(exam);
+                    format!("{minimum}, but it is not safe. There{}, {outcome}", self.terms(exam))
+                }
             });
         }
         match &self.advice {
@@ -55,6 +56,12 @@ impl Tuning {
             Advice::Set(place) => {
                 let candidate = &self.candidates[place];
                 sentences.push(self.record(&format!("With {}", self.setting(*place)), candidate));
+                sentences.extend(self.edge.map(|edge| {
+                    format!(
+                        "The runs also pass with {}. But a little below that, some collapse by chance, so the advice keeps a margin.",
+                        self.setting(edge)
+                    )
+                }));
                 let (peak, mean) = self.tuner.threads(candidate.latest());
                 let (peak, mean) = (number(peak), number(mean));
                 sentences
@@ -115,7 +122,11 @@ impl Tuning {
         let tried = match places[..] {
             [first, .., last] => {
                 let values = count(places.len() as f64, "value");
-                format!("The search tried {values}, from {} to {}.", value(first), value(last))
+                format!(
+                    "The search tried {values}, from {} to {}, and gave no more runs to one that failed its first few.",
+                    value(first),
+                    value(last)
+                )
             }
             _ => "The search tried one value.".to_owned(),
         };
@@ -132,6 +143,6 @@ impl Tuning {
 
     fn setting(&self, place: usize) -> String {
         let settings = self.tuner.ladder.settings(place).into_iter();
-        settings.map(|(key, value)| format!("{key} = {value}")).collect::<Vec<_>>().join(" with ")
+        settings.map(|(key, value)| format!("{key} = {value}")).collect::<Vec<_>>().join(" and ")
     }
 }

@@ -1,5 +1,6 @@
 // Runs the plan on standard input on the runtime's ThreadPool, and prints what happens.
 // ../plan.rs writes the plan and ../event.rs reads the output. C# 9, so that .NET 5 can run it.
+// The arguments are the cores, the downstream service's port or 0, and Kestrel's backlog and keep-alive.
 
 using System;
 using System.IO;
@@ -30,12 +31,17 @@ static class Harness
         var input = new StreamReader(Console.OpenStandardInput(), bufferSize: 1 << 16);
         var plan = Plan.ReadOrExit(input);
         (sampleInterval, duration, Permits) = (plan.SampleInterval, plan.Duration, plan.Permits.ToArray());
-        new Thread(() => { input.Read(); Environment.Exit(1); }).Start();
+        new Thread(() => ReadResponses(input)).Start();
         FeedRecord.PrintVersion();
         using var events = new PoolEvents();
         CompileAhead();
+        if (args[1] != "0") Io.UseDownstream(int.Parse(args[1]));
+#if KESTREL
+        Kestrel.Start(backlog: int.Parse(args[2]), keepAlive: long.Parse(args[3]));
+#endif
 
         Clock.Start();
+        new FeedRecord("threads", 0).With("count", ThreadPool.ThreadCount).Print();
         Sample(0);
         Live = 1;
         foreach (var workload in plan.Workloads) workload.Open();
@@ -50,6 +56,17 @@ static class Harness
         if (Interlocked.Decrement(ref Live) > 0 || duration != Plan.Never) return;
         long now = Clock.Now;
         Clock.At(now, () => End(now));
+    }
+
+    static void ReadResponses(TextReader input)
+    {
+        while (input.ReadLine() is string line)
+        {
+#if KESTREL
+            Kestrel.OnResponse(new PlanRecord(line));
+#endif
+        }
+        Environment.Exit(1);
     }
 
     // A row shows the state just before the events of its instant, the end among them.

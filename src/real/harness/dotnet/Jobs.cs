@@ -12,6 +12,8 @@ sealed class Attempt
 
     public readonly Workload Workload;
     public volatile bool Cancelled;
+    // Set by a server, which then carries the outcome to the caller.
+    public Action<Outcome> Respond;
     readonly int task, number;
     readonly long id;
     int answered;
@@ -37,12 +39,14 @@ sealed class Attempt
         Clock.At(due, () => Submit(due));
     }
 
+    public Job NewJob() => new(this, null, 0, Offset + 2);
+
     public void Start() => new FeedRecord("started", Clock.Now).With("task", id).Print();
 
     public void Answer(Outcome outcome)
     {
         if (Interlocked.Exchange(ref answered, 1) != 0) return;
-        Cancelled = outcome == Outcome.TimedOut && Workload.Cancels;
+        if (!Workload.Served) Cancelled = outcome == Outcome.TimedOut && Workload.Cancels;
         if (outcome != Outcome.Completed && number + 1 < Workload.Attempts)
         {
             new Attempt(Workload, task, number + 1, id).SubmitAt(Clock.Now + Workload.Draws[Offset + 1]);
@@ -59,7 +63,10 @@ sealed class Attempt
         else new FeedRecord("submitted", due).With("task", id).With("workload", Workload.Index).Print();
         if (number == 0 && Workload.Users == 0) Workload.PlanArrival(task + 1);
         if (Workload.Timeout != Plan.Never) Clock.At(due + Workload.Timeout, () => Answer(Outcome.TimedOut));
-        ThreadPool.UnsafeQueueUserWorkItem(new Job(this, null, 0, Offset + 2), preferLocal: false);
+#if KESTREL
+        if (Workload.Served) Kestrel.Send(this);
+#endif
+        if (!Workload.Served) ThreadPool.UnsafeQueueUserWorkItem(NewJob(), preferLocal: false);
     }
 }
 
@@ -74,6 +81,9 @@ sealed class Join
 // One attempt, or one child of a fork.
 sealed class Job : IThreadPoolWorkItem
 {
+    // A thread counts as running once, however many jobs it has inlined.
+    [ThreadStatic] static int depth;
+
     readonly Attempt attempt;
     readonly Join join;
     readonly int durations;
@@ -85,10 +95,10 @@ sealed class Job : IThreadPoolWorkItem
 
     public void Execute()
     {
-        attempt.Count(ref Harness.Running, 1);
+        if (depth++ == 0) attempt.Count(ref Harness.Running, 1);
         if (position == 0) attempt.Start();
         for (Job job = this; job != null;) job = job.Step();
-        attempt.Count(ref Harness.Running, -1);
+        if (--depth == 0) attempt.Count(ref Harness.Running, -1);
     }
 
     // Returns the job that this thread goes on with, if any.
@@ -103,53 +113,63 @@ sealed class Job : IThreadPoolWorkItem
             case var _ when failed || attempt.Cancelled: position = op.After; return this;
             case Kind.Fork: return Fork(op);
             case Kind.Acquire: return Acquire(op);
-            default: return TimedStep(op.Kind, op.Slowed(attempt.Workload.Draws[durations + op.Slot]));
+            default: return TimedStep(op, op.Slowed(attempt.Workload.Draws[durations + op.Slot]));
         }
     }
 
-    Job TimedStep(Kind kind, long duration)
+    Job TimedStep(Op op, long duration)
     {
         CountWait(1);
-        switch (kind)
-        {
-            case Kind.Await: QueueAfter(duration, Execute); return null;
-            case Kind.SyncWait:
-                var done = new TaskCompletionSource();
-                QueueAfter(duration, done.SetResult);
-                done.Task.Wait();
-                return this;
-            case Kind.Cpu: Clock.UseCpu(duration); break;
-            default: Clock.Sleep(duration); break;
-        }
+        if (op.Kind is Kind.Await or Kind.SyncWait) return WaitForIo(op, duration);
+        if (op.Kind == Kind.Cpu) Clock.UseCpu(duration);
+        else Clock.Sleep(Math.Min(duration, op.Timeout));
+        failed |= duration > op.Timeout;
         CountWait(-1);
         return this;
     }
 
-    void QueueAfter(long duration, Action item) => Clock.At(Clock.Now + duration, () =>
+    Job WaitForIo(Op op, long duration)
     {
-        ThreadPool.UnsafeQueueUserWorkItem(run => run(), item, preferLocal: false);
-        CountWait(-1);
-    });
+        Task io = Io.Begin(op.Via, duration);
+        // After that, the wait may need a thread to end.
+        Clock.At(Clock.Now + (op.Timeout == Plan.Never ? duration : op.Timeout), () => CountWait(-1));
+        if (op.Kind == Kind.SyncWait)
+        {
+            failed |= !io.Wait(Io.Millis(op.Timeout));
+            return this;
+        }
+        Io.Await(io, op.Timeout, inTime =>
+        {
+            failed |= !inTime;
+            Execute();
+        });
+        return null;
+    }
 
     Job Fork(Op op)
     {
-        var children = new Join { Parent = this, Needed = op.Needed, Done = op.Blocks ? new() : null };
+        bool blocks = op.Wait != Wait.AwaitChildren;
+        var children = new Join { Parent = this, Needed = op.Needed, Done = blocks ? new() : null };
         int first = position;
         position = op.After;
         attempt.Count(ref Harness.Live, op.Children);
+        Task[] tasks = op.Inlines ? new Task[op.Children] : new[] { children.Done?.Task };
         for (int child = 0; child < op.Children; child++)
         {
             var job = new Job(attempt, children, first, durations + op.Slot + child * op.ChildDurations);
-            ThreadPool.UnsafeQueueUserWorkItem(job, preferLocal: true);
+            if (op.Inlines) tasks[child] = Task.Run(job.Execute);
+            else ThreadPool.UnsafeQueueUserWorkItem(job, preferLocal: true);
         }
-        children.Done?.Task.Wait();
-        return op.Blocks || op.Needed == 0 ? this : null;
+        // The pool is told of Wait, but not of WaitAll.
+        if (op.Wait == Wait.Block) Task.WaitAll(tasks);
+        else if (blocks) tasks[0].Wait();
+        return blocks || op.Needed == 0 ? this : null;
     }
 
     Job Acquire(Op op)
     {
         int timed = op.Timeout == Plan.Never ? 0 : 1;
-        int millis = timed == 0 ? Timeout.Infinite : (int)Math.Min(Math.Ceiling(op.Timeout / 1e6), int.MaxValue);
+        int millis = Io.Millis(op.Timeout);
         Job GoOn(bool acquired)
         {
             CountWait(-timed);
@@ -158,7 +178,7 @@ sealed class Job : IThreadPoolWorkItem
         }
 
         CountWait(timed);
-        if (op.Blocks) return GoOn(Harness.Permits[op.Resource].Wait(millis));
+        if (op.Wait == Wait.Block) return GoOn(Harness.Permits[op.Resource].Wait(millis));
         var permit = Harness.Permits[op.Resource].WaitAsync(millis);
         if (permit.IsCompleted) return GoOn(permit.Result);
         permit.ContinueWith(_ => GoOn(permit.Result).Execute(), TaskScheduler.Default);
@@ -170,7 +190,7 @@ sealed class Job : IThreadPoolWorkItem
         Job next = null;
         if (join == null)
         {
-            attempt.Answer(failed || attempt.Fails ? Outcome.Failed : Outcome.Completed);
+            (attempt.Respond ?? attempt.Answer)(failed || attempt.Fails ? Outcome.Failed : Outcome.Completed);
         }
         else
         {

@@ -8,7 +8,7 @@ using System.Threading;
 
 sealed class Plan
 {
-    public const int Version = 1;
+    public const int Version = 2;
     public const long Never = long.MaxValue;
 
     public long SampleInterval, Duration;
@@ -69,14 +69,18 @@ sealed class Plan
 
 enum Kind { Cpu, Block, Await, SyncWait, Fork, Acquire, Release, End }
 
-enum Wait { Await, Block }
+enum Wait { Await, Block, SyncWait, AwaitChildren, BlockOnChildren }
+
+enum Via { Queue, Socket, Timer }
 
 sealed class Op
 {
     public readonly Kind Kind;
     // Needed is how many children complete the join.
     public readonly int After, Slot, Children, ChildDurations, Needed, Resource;
-    public readonly bool Blocks;
+    public readonly Wait Wait;
+    public readonly Via Via;
+    public readonly bool Inlines;
     public readonly long Timeout;
     readonly List<(long Start, long Until, double Factor)> slowdowns = new();
 
@@ -86,16 +90,17 @@ sealed class Op
         switch (Kind)
         {
             case Kind.Cpu or Kind.Block or Kind.Await or Kind.SyncWait:
-                Slot = record.Int("slot");
+                (Slot, Via, Timeout) = (record.Int("slot"), record.Choice<Via>("via"), record.Time("timeout"));
                 break;
             case Kind.Fork:
                 (Children, Needed) = (record.Int("children"), record.Int("needed"));
                 (Slot, ChildDurations) = (record.Int("slot"), record.Int("child_durations"));
-                (Blocks, After) = (record.Choice<Wait>("wait") == Wait.Block, record.Int("after"));
+                (Inlines, Timeout, _) = (record.Flag("inlines"), record.Time("timeout"), record.Int("enters"));
+                (Wait, After) = (record.Choice<Wait>("wait"), record.Int("after"));
                 break;
             case Kind.Acquire:
                 (Resource, Timeout) = (record.Int("resource"), record.Time("timeout"));
-                (Blocks, After) = (record.Choice<Wait>("wait") == Wait.Block, record.Int("after"));
+                (Wait, After) = (record.Choice<Wait>("wait"), record.Int("after"));
                 break;
             case Kind.Release:
                 Resource = record.Int("resource");
@@ -119,7 +124,7 @@ sealed class Op
 sealed class Workload
 {
     public readonly int Index, Attempts, AttemptWidth;
-    public readonly bool Background, Cancels;
+    public readonly bool Background, Served, Cancels;
     public readonly long Start, Until, Timeout;
     public readonly List<Op> Ops = new();
     public int Users, Tasks;
@@ -129,8 +134,8 @@ sealed class Workload
 
     public Workload(int index, PlanRecord record)
     {
-        (Index, Background) = (index, record.Flag("background"));
-        record.Int("priority"); // This pool has no use for it.
+        (Index, Background, Served) = (index, record.Flag("background"), record.Flag("served"));
+        _ = (record.Int("pool"), record.Int("priority")); // There is one pool, and it has no priorities.
         (Start, Until) = (record.Time("start"), record.Time("until"));
         (Timeout, Cancels) = (record.Time("timeout"), record.Flag("cancels"));
         (Attempts, AttemptWidth) = (record.Int("attempts"), 2 + record.Int("durations"));

@@ -113,6 +113,15 @@ sealed class FeedRecord
 
     public static void PrintVersion() => new FeedRecord("feed").With("version", Plan.Version).Print();
 
+    // For ../relay.rs, and at once.
+    public static void Request(int port, long key, long timeout)
+    {
+        var request = new FeedRecord("request").With("port", port).With("key", key).With("timeout", timeout);
+        request.line.Replace(Mark, "@relay ");
+        request.Print();
+        Flush();
+    }
+
     public static void Flush()
     {
         lock (buffer)

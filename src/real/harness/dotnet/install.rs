@@ -8,60 +8,79 @@ use crate::Diagnostic;
 use crate::diagnostic::Result;
 use crate::real::harness::{excerpt, folder_with, output_of, program};
 
-pub const FRAMEWORK: &str = "Microsoft.NETCore.App";
-const SOURCES: [(&str, &str); 6] = [
+/// Each framework's name, and what people call it.
+const RUNTIME: (&str, &str) = ("Microsoft.NETCore.App", ".NET");
+const ASP_NET: (&str, &str) = ("Microsoft.AspNetCore.App", "ASP.NET Core");
+const SOURCES: [(&str, &str); 8] = [
     ("Harness.cs", include_str!("Harness.cs")),
     ("Clock.cs", include_str!("Clock.cs")),
     ("Plan.cs", include_str!("Plan.cs")),
     ("Records.cs", include_str!("Records.cs")),
     ("PoolEvents.cs", include_str!("PoolEvents.cs")),
     ("Jobs.cs", include_str!("Jobs.cs")),
+    ("Io.cs", include_str!("Io.cs")),
+    ("Kestrel.cs", include_str!("Kestrel.cs")),
 ];
-const REFERENCES: [&str; 6] =
-    ["Private.CoreLib", "Runtime", "Collections", "Console", "Linq", "Threading"];
 const INSTALL: &str = "install the .NET SDK from https://dotnet.microsoft.com/download, and put \
                        `dotnet` on the PATH or its folder in DOTNET_ROOT";
 
 pub struct Install {
     pub program: PathBuf,
-    /// Of the runtime, in full.
+    /// The runtime, and then ASP.NET Core if it is wanted.
+    pub frameworks: Vec<Framework>,
+}
+
+pub struct Framework {
+    pub name: &'static str,
+    title: &'static str,
     pub version: String,
     libraries: PathBuf,
 }
 
 impl Install {
-    /// The newest runtime of this major version.
-    pub fn find(major: u32) -> Result<Self> {
+    /// The newest frameworks of this major version.
+    pub fn find(major: u32, with_kestrel: bool) -> Result<Self> {
         let program = program("DOTNET_ROOT", "", "dotnet");
         let listing = output_of(&program, "--list-runtimes", INSTALL)?;
-        let lines = listing.lines().filter_map(|line| line.strip_prefix(FRAMEWORK));
-        let runtimes: Vec<(&str, PathBuf)> = lines.filter_map(version_and_folder).collect();
-        match runtimes.iter().rfind(|(version, _)| version.starts_with(&format!("{major}."))) {
-            Some((version, libraries)) => {
-                Ok(Self { program, version: (*version).to_owned(), libraries: libraries.clone() })
-            }
-            None => {
-                let versions: Vec<&str> = runtimes.iter().map(|(version, _)| *version).collect();
-                Err(Diagnostic::input(
+        let find = |(name, title): (&'static str, &'static str)| {
+            let lines = listing.lines().filter_map(|line| line.strip_prefix(name));
+            let all: Vec<(&str, PathBuf)> = lines.filter_map(version_and_folder).collect();
+            let found = all.iter().rfind(|(version, _)| version.starts_with(&format!("{major}.")));
+            let (version, libraries) = found.cloned().ok_or_else(|| {
+                let versions: Vec<&str> = all.iter().map(|(version, _)| *version).collect();
+                Diagnostic::input(
                     format!(
-                        "`pool.version` asks for .NET {major}, which is not installed: {} has [{}]",
+                        "`pool.version` asks for {title} {major}, which is not installed: {} has [{}]",
                         program.display(),
                         versions.join(", ")
                     ),
-                    format!("install .NET {major}, or choose another with --set pool.version=N"),
-                ))
-            }
-        }
+                    format!(
+                        "install {title} {major} from https://dotnet.microsoft.com/download, or choose \
+                         another with --set pool.version=N"
+                    ),
+                )
+            })?;
+            Ok(Framework { name, title, version: version.to_owned(), libraries })
+        };
+        let wanted = [RUNTIME].into_iter().chain(with_kestrel.then_some(ASP_NET));
+        Ok(Self { frameworks: wanted.map(find).collect::<Result<_>>()?, program })
+    }
+
+    /// `ASP.NET Core 8.0.15 on .NET 8.0.15`.
+    pub fn title(&self) -> String {
+        let title = |one: &Framework| format!("{} {}", one.title, one.version);
+        self.frameworks.iter().rev().map(title).collect::<Vec<_>>().join(" on ")
     }
 
     /// The harness's assembly in the cache folder, compiled if it is not there yet.
     pub fn harness(&self) -> Result<PathBuf> {
         let mut sources = DefaultHasher::new();
-        SOURCES.hash(&mut sources);
+        (SOURCES, self.title()).hash(&mut sources);
         let cache = dirs::cache_dir().ok_or_else(|| {
             Diagnostic::input("there is no cache folder for the .NET harness", "set HOME")
         })?;
-        let folder = cache.join(format!("threadpool-sim/{}-{:x}", self.version, sources.finish()));
+        let version = &self.frameworks[0].version;
+        let folder = cache.join(format!("threadpool-sim/{version}-{:x}", sources.finish()));
         let assembly = folder.join("Harness.dll");
         if !assembly.is_file() {
             let build_folder = folder_with(&SOURCES)?;
@@ -85,12 +104,27 @@ impl Install {
             sdks.lines().filter_map(version_and_folder).next_back().ok_or_else(|| {
                 Diagnostic::failed(".NET is installed without an SDK").with_help(INSTALL)
             })?;
-        let reference =
-            |name| format!("-r:{}", self.libraries.join(format!("System.{name}.dll")).display());
+        let files =
+            self.frameworks.iter().flat_map(|one| one.libraries.read_dir()).flatten().flatten();
+        let is_managed = |name: &str| {
+            let is_ours =
+                ["System.", "Microsoft.AspNetCore.", "Microsoft.Extensions.", "netstandard."];
+            is_ours.iter().any(|start| name.starts_with(start))
+                && name.ends_with(".dll")
+                && !name.contains("Native")
+        };
+        let libraries = files.filter(|file| is_managed(&file.file_name().to_string_lossy()));
+        // Too many for a command line on Windows.
+        let references: String =
+            libraries.map(|file| format!("-r:\"{}\"\n", file.path().display())).collect();
+        let list = build_folder.join("references");
+        std::fs::write(&list, references)
+            .map_err(|source| Diagnostic::unwritable(&list, &source))?;
         let output = Command::new(&self.program)
             .arg(sdk.join("Roslyn/bincore/csc.dll"))
             .args(["-nologo", "-noconfig", "-optimize", "-langversion:9", "-out:Harness.dll"])
-            .args(REFERENCES.map(reference))
+            .arg("@references")
+            .args((self.frameworks.len() > 1).then_some("-define:KESTREL"))
             .args(SOURCES.map(|(name, _)| name))
             .env("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "1")
             .current_dir(build_folder)

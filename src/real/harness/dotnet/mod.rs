@@ -1,23 +1,31 @@
-//! The .NET runtime's own `ThreadPool`.
+//! The .NET runtime's own `ThreadPool`, bare or under Kestrel.
 
 mod install;
 mod settings;
 
 use std::process::Command;
 
-use super::{Growth, Harness, folder_with, wrong_policy};
+use super::relay::Downstream;
+use super::{Growth, Harness, folder_with, lacks, wrong_policy};
 use crate::diagnostic::Result;
 use crate::metrics::Reason;
 use crate::policy;
 use crate::real::{Options, cores};
+use crate::scenario::Via;
+use crate::workload::{Fork, Op};
 use crate::{Diagnostic, Model};
-use install::Install;
+use install::{Framework, Install};
 
 pub fn prepare(model: &Model, options: Options) -> Result<Harness> {
     let Some(policy::Harness::Dotnet(pool)) = model.main_pool().config.harness() else {
-        return Err(wrong_policy(model, "dotnet", "dotnet"));
+        return Err(wrong_policy(model, options.backend, "dotnet"));
     };
-    super::check(model, options, "dotnet")?;
+    super::check(model, options)?;
+    let ops = || model.programs.iter().flat_map(|program| &program.ops);
+    if model.pools.len() > 1 || ops().any(|op| matches!(op, Op::Fork(Fork { enters: Some(_), .. })))
+    {
+        return Err(lacks(options.backend, "`[pools]` or a `call`", "its harness has one pool"));
+    }
     let (version, min_threads, cores) = (pool.version, pool.min_threads, pool.machine.cores);
     let (variables, properties) = (settings::variables(pool)?, settings::properties(pool)?);
     if version == 5 && !cores::can_match(cores) {
@@ -26,12 +34,13 @@ pub fn prepare(model: &Model, options: Options) -> Result<Harness> {
             format!("use --set machine.cores={}, or a later `version`", cores::available()),
         ));
     }
-    let install = Install::find(version)?;
+    let install = Install::find(version, model.scenario.server.is_some())?;
     let assembly = install.harness()?;
-    let framework = serde_json::json!({ "name": install::FRAMEWORK, "version": install.version });
+    let named = |one: &Framework| serde_json::json!({ "name": one.name, "version": one.version });
+    let frameworks: Vec<_> = install.frameworks.iter().map(named).collect();
     let config = serde_json::json!({
         "runtimeOptions": {
-            "framework": framework, "rollForward": "Disable", "configProperties": properties,
+            "frameworks": frameworks, "rollForward": "Disable", "configProperties": properties,
         }
     });
     let folder = folder_with(&[("runtimeconfig.json", &config.to_string())])?;
@@ -39,6 +48,15 @@ pub fn prepare(model: &Model, options: Options) -> Result<Harness> {
     let mut command = Command::new(&install.program);
     command.arg("exec").arg("--runtimeconfig").arg(folder.path().join("runtimeconfig.json"));
     command.arg(assembly).arg(cores.to_string());
+    let uses_sockets =
+        ops().any(|op| matches!(op, Op::Timed(_, demand) if demand.via == Via::Socket));
+    let downstream = uses_sockets.then(Downstream::start).transpose();
+    let downstream = downstream
+        .map_err(|error| Diagnostic::failed(format!("cannot listen on loopback: {error}")))?;
+    command.arg(downstream.as_ref().map_or(0, Downstream::port).to_string());
+    if let Some(server) = model.scenario.server {
+        command.arg(server.backlog.to_string()).arg(server.keep_alive.as_nanos().to_string());
+    }
     for (name, _) in std::env::vars_os().filter(|(name, _)| settings::would_override(name)) {
         command.env_remove(name);
     }
@@ -47,9 +65,10 @@ pub fn prepare(model: &Model, options: Options) -> Result<Harness> {
         cores::confine(cores)?;
     }
     Ok(Harness {
-        runtime: format!(".NET {}", install.version),
+        runtime: install.title(),
         command,
         growth: Growth { min_threads, beyond: Reason::Demand, first_goal: Some(min_threads) },
         _folder: folder,
+        _downstream: downstream,
     })
 }

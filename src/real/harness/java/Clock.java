@@ -15,7 +15,9 @@ class Clock {
     static final ThreadMXBean meter = ManagementFactory.getThreadMXBean();
     static final DelayQueue<Timer> timers = new DelayQueue<>();
     static final AtomicLong order = new AtomicLong(), cpuTime = new AtomicLong();
-    static long started, lateCount, lateTotal, lateWorst;
+    // Until the start, the time is far below zero.
+    static volatile long started = System.nanoTime() + Long.MAX_VALUE / 2;
+    static long lateCount, lateTotal, lateWorst;
 
     static void start() { started = System.nanoTime(); }
 

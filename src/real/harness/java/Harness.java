@@ -25,7 +25,9 @@ public class Harness {
     static final AtomicLongArray waits = new AtomicLongArray(2);
     static long sampleInterval, duration;
     static List<Semaphore> permits;
-    static Pool pool;
+    // The main pool comes first.
+    static final List<Pool> pools = new ArrayList<>();
+    static Server server;
 
     public static void main(String[] args) throws Exception {
         Thread.setDefaultUncaughtExceptionHandler((thread, error) -> {
@@ -37,12 +39,16 @@ public class Harness {
         sampleInterval = plan.sampleInterval;
         duration = plan.duration;
         permits = plan.permits;
+        if (System.getProperty("tomcat.folder") != null) {
+            server = (Server) Class.forName("EmbeddedTomcat").getDeclaredConstructor().newInstance();
+        }
         new Thread(() -> {
-            new Scanner(input).hasNext();
+            input.lines().forEach(line -> server.onResponse(new PlanRecord(line)));
             exit(1);
         }).start();
         FeedRecord.printVersion();
-        pool = Pool.create();
+        while (new Settings(pools.size()).text("policy") != null) pools.add(Pool.create(new Settings(pools.size())));
+        if (server != null) server.start();
         Clock.useCpu(1);
         Clock.cpuTime.set(0);
         // The compiler's garbage would otherwise be collected during the run.
@@ -64,13 +70,13 @@ public class Harness {
     // A row shows the state just before the events of its instant, the end among them.
     static void sample(long time) {
         new FeedRecord("sample", time).with("threads", Pool.threads).with("running", running.get())
-            .with("pending", pool.pending().getAsLong()).with("cpu_time", Clock.cpuTime.get()).print();
+            .with("pending", pools.get(0).pending().getAsLong()).with("cpu_time", Clock.cpuTime.get()).print();
         Clock.at(time + sampleInterval - 2, () -> sample(time + sampleInterval));
     }
 
     static void printProgress() {
         long now = Clock.now();
-        new FeedRecord("progress", now).with("threads", Pool.threads).with("pending", pool.pending().getAsLong())
+        new FeedRecord("progress", now).with("threads", Pool.threads).with("pending", pools.get(0).pending().getAsLong())
             .with("jobs", live.get() - planned.get()).with("steps", steps.get())
             .with("foreground_waits", waits.get(0)).with("background_waits", waits.get(1)).print();
         Clock.printHost(now);
@@ -88,4 +94,16 @@ public class Harness {
         FeedRecord.flush();
         Runtime.getRuntime().halt(status);
     }
+}
+
+/** A web server in front of the main pool. */
+interface Server {
+    Pool createPool(Settings settings, ThreadFactory factory);
+
+    /** Returns once it has passed its health checks. */
+    void start() throws Exception;
+
+    void send(Attempt attempt);
+
+    void onResponse(PlanRecord response);
 }

@@ -13,6 +13,8 @@ class Attempt {
     final long id;
     final AtomicBoolean answered = new AtomicBoolean();
     volatile boolean cancelled, rejected;
+    // Set by a server, which then carries the outcome to the caller.
+    volatile CompletableFuture<Outcome> response;
 
     Attempt(Workload workload, int task) { this(workload, task, 0, lastId.incrementAndGet()); }
 
@@ -40,14 +42,29 @@ class Attempt {
         else new FeedRecord("submitted", due).with("task", id).with("workload", workload.index).print();
         if (number == 0 && workload.users == 0) workload.planArrival(task + 1);
         if (workload.timeout != Plan.NEVER) Clock.at(due + workload.timeout, () -> answer(Outcome.TIMED_OUT));
-        workload.producer.execute(() -> offer(new Job(this, null, 0, offset + 2)));
+        if (workload.served) Harness.server.send(this);
+        else workload.producer.execute(() -> offer(workload.pool, newJob()));
     }
 
-    void offer(Runnable work) { Harness.pool.executor().execute(new Item(this, work)); }
+    Job newJob() { return new Job(this, null, workload.pool, 0, offset + 2); }
+
+    void offer(int pool, Runnable work) {
+        var item = new Item(this, pool, work);
+        try {
+            Harness.pools.get(pool).executor().execute(item);
+        } catch (RejectedExecutionException refusal) {
+            item.refuse();
+        }
+    }
 
     void reject() {
         rejected = true;
-        answer(Outcome.REJECTED);
+        end(Outcome.REJECTED);
+    }
+
+    void end(Outcome outcome) {
+        if (response != null) response.complete(outcome);
+        else answer(outcome);
     }
 
     void answer(Outcome outcome) {
@@ -58,24 +75,27 @@ class Attempt {
             return;
         }
         new FeedRecord("answered", Clock.now()).with("task", id).with("outcome", outcome).print();
-        if (workload.users > 0) workload.comeBack(task, rejected ? REJECTION_ROUND_TRIP : 0);
+        if (workload.users > 0) workload.comeBack(task, outcome == Outcome.REJECTED ? REJECTION_ROUND_TRIP : 0);
     }
 }
 
-/** `done` is null unless the parent keeps its thread. Nothing can be inlined through it. */
-record Join(Job parent, AtomicInteger needed, CompletableFuture<Void> done) {}
+/** A wait, which either what it waits for or its timeout ends. Nothing can be inlined through `done`. */
+record Join(Job parent, Wait how, AtomicInteger needed, CompletableFuture<Void> done) {
+    Join(Job parent, Wait how, int needed) { this(parent, how, new AtomicInteger(needed), new CompletableFuture<>()); }
+}
 
 /** One attempt, or one child of a fork. */
 class Job implements Runnable {
     final Attempt attempt;
     final Join join;
-    final int durations;
+    final int pool, durations;
     int position;
     volatile boolean failed;
 
-    Job(Attempt attempt, Join join, int position, int durations) {
+    Job(Attempt attempt, Join join, int pool, int position, int durations) {
         this.attempt = attempt;
         this.join = join;
+        this.pool = pool;
         this.position = position;
         this.durations = durations;
     }
@@ -96,53 +116,84 @@ class Job implements Runnable {
         else if (failed || attempt.cancelled || attempt.rejected) position = op.after;
         else if (op.kind == Kind.ACQUIRE) acquire(op);
         else if (op.kind == Kind.FORK) return fork(op);
-        else return timedStep(op.kind, op.slowed(attempt.workload.draws[durations + op.slot]));
+        else return timedStep(op, op.slowed(attempt.workload.draws[durations + op.slot]));
         return this;
     }
 
-    Job timedStep(Kind kind, long length) {
+    Job timedStep(Op op, long length) {
         countWait(1);
-        if (kind == Kind.AWAIT) {
-            offerAfter(length, this);
-            return null;
-        } else if (kind == Kind.SYNC_WAIT) {
-            var done = new CompletableFuture<Void>();
-            offerAfter(length, () -> done.complete(null));
-            block(done);
-        } else {
-            if (kind == Kind.CPU) Clock.useCpu(length);
-            else Clock.sleep(length);
-            countWait(-1);
+        if (op.kind == Kind.AWAIT || op.kind == Kind.SYNC_WAIT) {
+            var io = new Join(this, op.kind == Kind.AWAIT ? Wait.AWAIT : Wait.SYNC_WAIT, 1);
+            Clock.at(Clock.now() + length, () -> {
+                offerCompletion(io);
+                countWait(-1);
+            });
+            return waitFor(io, op.timeout);
         }
+        if (op.kind == Kind.CPU) Clock.useCpu(length);
+        else Clock.sleep(Math.min(length, op.timeout));
+        failed |= length > op.timeout;
+        countWait(-1);
         return this;
     }
 
-    void offerAfter(long length, Runnable work) {
-        Clock.at(Clock.now() + length, () -> {
-            attempt.offer(work);
-            countWait(-1);
-        });
+    /** The end of an `await` or a `sync_wait` needs a thread of this job's pool. */
+    void offerCompletion(Join wait) {
+        if (wait.how() == Wait.SYNC_WAIT) attempt.offer(pool, () -> wait.done().complete(null));
+        else if (wait.done().complete(null)) attempt.offer(pool, this);
     }
 
-    /** Tells a ForkJoinPool, which refuses if it has no spare thread left. */
-    void block(CompletableFuture<Void> done) {
+    Job waitFor(Join wait, long timeout) {
+        boolean awaits = wait.how() == Wait.AWAIT || wait.how() == Wait.AWAIT_CHILDREN;
+        if (timeout != Plan.NEVER) {
+            countWait(1);
+            Clock.at(Clock.now() + timeout, () -> {
+                countWait(-1);
+                if (!wait.done().cancel(false) || !awaits) return;
+                failed = true;
+                attempt.offer(pool, this);
+            });
+        }
+        if (awaits) return null;
         try {
-            done.join();
+            // A ForkJoinPool is told of `join`, and refuses if it has no spare thread left.
+            if (wait.how() == Wait.BLOCK) blockUntold(wait.done());
+            wait.done().join();
         } catch (RejectedExecutionException refusal) {
             attempt.reject();
+        } catch (CancellationException timedOut) {
+            failed = true;
         }
+        return this;
+    }
+
+    static void blockUntold(CompletableFuture<Void> done) {
+        var signal = new Semaphore(0);
+        done.whenComplete((nothing, error) -> signal.release());
+        signal.acquireUninterruptibly();
     }
 
     Job fork(Op op) {
-        var children = new Join(this, new AtomicInteger(op.needed), op.blocks ? new CompletableFuture<>() : null);
-        int first = position;
+        var children = new Join(this, op.wait, op.needed);
+        int first = position, on = op.enters < 0 ? pool : op.enters;
         position = op.after;
         attempt.count(Harness.live, op.children);
+        var inlined = new ArrayList<ForkJoinTask<?>>();
         for (int child = 0; child < op.children; child++) {
-            attempt.offer(new Job(attempt, children, first, durations + op.slot + child * op.childDurations));
+            var job = new Job(attempt, children, on, first, durations + op.slot + child * op.childDurations);
+            if (op.inlines) inlined.add(ForkJoinTask.adapt(new Item(attempt, on, job)));
+            else attempt.offer(on, job);
         }
-        if (op.blocks) block(children.done());
-        return op.blocks || op.needed == 0 ? this : null;
+        if (op.inlines) invokeAll(inlined.toArray(new ForkJoinTask<?>[0]));
+        return op.inlines || op.needed == 0 ? this : waitFor(children, op.timeout);
+    }
+
+    void invokeAll(ForkJoinTask<?>[] children) {
+        try {
+            ForkJoinTask.invokeAll(children);
+        } catch (RejectedExecutionException refusal) {
+            attempt.reject();
+        }
     }
 
     void acquire(Op op) {
@@ -163,12 +214,15 @@ class Job implements Runnable {
         Job next = null;
         if (join == null) {
             boolean fails = failed || attempt.workload.draws[attempt.offset] != 0;
-            attempt.answer(fails ? Outcome.FAILED : Outcome.COMPLETED);
+            attempt.end(fails ? Outcome.FAILED : Outcome.COMPLETED);
         } else {
-            if (failed && join.needed().get() > 0) join.parent().failed = true;
+            if (failed && join.needed().get() > 0 && !join.done().isDone()) join.parent().failed = true;
             if (join.needed().decrementAndGet() == 0) {
-                if (join.done() == null) next = join.parent();
-                else join.done().complete(null);
+                switch (join.how()) {
+                    case AWAIT_CHILDREN -> next = join.parent();
+                    case AWAIT, SYNC_WAIT -> join.parent().offerCompletion(join);
+                    case BLOCK, BLOCK_ON_CHILDREN -> join.done().complete(null);
+                }
             }
         }
         if (!attempt.workload.background) Harness.endJob();

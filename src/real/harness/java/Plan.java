@@ -1,7 +1,7 @@
 // The plan: programs, and every task's arrival and durations. ../plan.rs lists the records.
 
 class Plan {
-    static final int VERSION = 1;
+    static final int VERSION = 2;
     static final long NEVER = Long.MAX_VALUE;
 
     long sampleInterval, duration;
@@ -62,7 +62,9 @@ class Plan {
 
 enum Kind { CPU, BLOCK, AWAIT, SYNC_WAIT, FORK, ACQUIRE, RELEASE, END }
 
-enum Wait { AWAIT, BLOCK }
+enum Wait { AWAIT, BLOCK, SYNC_WAIT, AWAIT_CHILDREN, BLOCK_ON_CHILDREN }
+
+enum Via { QUEUE }
 
 class Op {
     record Slowdown(long start, long until, double factor) {}
@@ -70,26 +72,34 @@ class Op {
     final Kind kind;
     final List<Slowdown> slowdowns = new ArrayList<>();
     // `needed` is how many children complete the join.
-    int after, slot, children, childDurations, needed, resource;
-    boolean blocks;
+    int after, slot, children, childDurations, needed, resource, enters;
+    Wait wait;
+    boolean inlines;
     long timeout;
 
     Op(int position, PlanRecord record) {
         kind = record.choice("kind", Kind.values());
         after = position + 1;
         switch (kind) {
-            case CPU, BLOCK, AWAIT, SYNC_WAIT -> slot = record.integer("slot");
+            case CPU, BLOCK, AWAIT, SYNC_WAIT -> {
+                slot = record.integer("slot");
+                record.choice("via", Via.values());
+                timeout = record.time("timeout");
+            }
             case FORK -> {
                 children = record.integer("children");
                 needed = record.integer("needed");
-                blocks = record.choice("wait", Wait.values()) == Wait.BLOCK;
+                wait = record.choice("wait", Wait.values());
                 slot = record.integer("slot");
                 childDurations = record.integer("child_durations");
+                inlines = record.flag("inlines");
+                timeout = record.time("timeout");
+                enters = record.integer("enters");
                 after = record.integer("after");
             }
             case ACQUIRE -> {
                 resource = record.integer("resource");
-                blocks = record.choice("wait", Wait.values()) == Wait.BLOCK;
+                wait = record.choice("wait", Wait.values());
                 timeout = record.time("timeout");
                 after = record.integer("after");
             }
@@ -112,8 +122,8 @@ class Op {
 }
 
 class Workload {
-    final int index, priority, attempts, attemptWidth;
-    final boolean background, cancels;
+    final int index, pool, priority, attempts, attemptWidth;
+    final boolean background, served, cancels;
     final long start, until, timeout;
     final List<Op> ops = new ArrayList<>();
     // Submits the tasks, and so is held up by starting threads and by caller-runs.
@@ -125,6 +135,8 @@ class Workload {
     Workload(int index, PlanRecord record) {
         this.index = index;
         background = record.flag("background");
+        served = record.flag("served");
+        pool = record.integer("pool");
         priority = record.integer("priority");
         start = record.time("start");
         until = record.time("until");

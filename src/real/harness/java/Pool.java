@@ -1,14 +1,35 @@
-// The JDK's pools. The system properties `pool.*` are the scenario's [pool] table.
+// The JDK's pools.
+
+/** The system properties `poolN.*`, which are the scenario's table for that pool. */
+record Settings(int pool) {
+    String name(String key) { return "pool" + pool + "." + key; }
+
+    String text(String key) { return System.getProperty(name(key)); }
+
+    Integer integer(String key) { return Integer.getInteger(name(key)); }
+
+    long time(String key) { return Long.getLong(name(key)); }
+
+    boolean flag(String key) { return Boolean.getBoolean(name(key)); }
+}
 
 /** What a pool runs: a job, or the completion of a sync_wait. */
-record Item(Attempt attempt, Runnable work, long order) implements Runnable, Comparable<Item> {
-    Item(Attempt attempt, Runnable work) { this(attempt, work, Clock.order.getAndIncrement()); }
+record Item(Attempt attempt, int pool, Runnable work, long order) implements Runnable, Comparable<Item> {
+    // A thread counts as running once, however many jobs it has inlined.
+    static final ThreadLocal<Boolean> isCounted = ThreadLocal.withInitial(() -> false);
+
+    Item(Attempt attempt, int pool, Runnable work) { this(attempt, pool, work, Clock.order.getAndIncrement()); }
 
     public void run() {
-        int counted = work instanceof Job ? 1 : 0;
-        attempt.count(Harness.running, counted);
+        boolean counts = work instanceof Job && pool == 0 && !isCounted.get();
+        if (counts) count(true);
         work.run();
-        attempt.count(Harness.running, -counted);
+        if (counts) count(false);
+    }
+
+    void count(boolean runs) {
+        isCounted.set(runs);
+        attempt.count(Harness.running, runs ? 1 : -1);
     }
 
     /** Rejects the whole task. Its job then only gives back what it holds. */
@@ -26,60 +47,61 @@ record Item(Attempt attempt, Runnable work, long order) implements Runnable, Com
 record Pool(Executor executor, LongSupplier pending) {
     static volatile int threads;
 
-    static Pool create() { return setting("policy").equals("java") ? threadPool() : forkJoin(); }
-
-    static Pool threadPool() {
-        int capacity = Integer.getInteger("pool.queue_capacity", Integer.MAX_VALUE);
-        BlockingQueue<Runnable> queue = setting("queue_order").equals("priority") ? new PriorityBlockingQueue<>()
-            : capacity == 0 ? new SynchronousQueue<>(Boolean.getBoolean("pool.fair"))
-            : new LinkedBlockingQueue<>(capacity);
+    static Pool create(Settings settings) {
         ThreadFactory factory = worker -> {
-            countThreads(1);
+            countThreads(settings, 1);
             return new Thread(() -> {
                 worker.run();
-                countThreads(-1);
+                countThreads(settings, -1);
             });
         };
-        var executor = new ThreadPoolExecutor(Integer.getInteger("pool.min_threads"),
-            Integer.getInteger("pool.max_threads"), Long.getLong("pool.idle_timeout"), NANOSECONDS,
-            queue, factory, (item, full) -> onFull((Item) item, full));
-        executor.allowCoreThreadTimeOut(Boolean.getBoolean("pool.retire_min_threads"));
+        return switch (settings.text("policy")) {
+            case "java" -> threadPool(settings, factory);
+            case "tomcat" -> Harness.server.createPool(settings, factory);
+            default -> forkJoin(settings);
+        };
+    }
+
+    static Pool threadPool(Settings settings, ThreadFactory factory) {
+        int capacity = Objects.requireNonNullElse(settings.integer("queue_capacity"), Integer.MAX_VALUE);
+        BlockingQueue<Runnable> queue = settings.text("queue_order").equals("priority") ? new PriorityBlockingQueue<>()
+            : capacity == 0 ? new SynchronousQueue<>(settings.flag("fair"))
+            : new LinkedBlockingQueue<>(capacity);
+        String handler = settings.text("on_full");
+        var executor = new ThreadPoolExecutor(settings.integer("min_threads"), settings.integer("max_threads"),
+            settings.time("idle_timeout"), NANOSECONDS, queue, factory, (item, full) -> onFull(handler, item, full));
+        executor.allowCoreThreadTimeOut(settings.flag("retire_min_threads"));
         return new Pool(executor, queue::size);
     }
 
     /** The JDK's four handlers, except that the caller learns of every task that is dropped. */
-    static void onFull(Item item, ThreadPoolExecutor executor) {
-        switch (setting("on_full")) {
-            case "caller-runs" -> {
-                if (Thread.currentThread() == Clock.thread) new Thread(item.work()).start();
-                else item.work().run();
-            }
-            case "discard-oldest" -> {
-                if (executor.getQueue().poll() instanceof Item oldest) oldest.refuse();
-                executor.execute(item);
-            }
-            default -> item.refuse();
+    static void onFull(String handler, Runnable offered, ThreadPoolExecutor executor) {
+        if (handler.equals("caller-runs") && offered instanceof Item item) {
+            if (Thread.currentThread() == Clock.thread) new Thread(item.work()).start();
+            else item.work().run();
+        } else if (handler.equals("discard-oldest")) {
+            if (executor.getQueue().poll() instanceof Item oldest) oldest.refuse();
+            executor.execute(offered);
+        } else {
+            throw new RejectedExecutionException();
         }
     }
 
     /** Built as the common pool is. */
-    static Pool forkJoin() {
+    static Pool forkJoin(Settings settings) {
         ForkJoinPool.ForkJoinWorkerThreadFactory factory = owner -> {
-            countThreads(1);
+            countThreads(settings, 1);
             return new ForkJoinWorkerThread(owner) {
-                protected void onTermination(Throwable error) { countThreads(-1); }
+                protected void onTermination(Throwable error) { countThreads(settings, -1); }
             };
         };
-        int parallelism = Integer.getInteger("pool.parallelism");
-        var executor = new ForkJoinPool(parallelism, factory, null, false, 0,
-            parallelism + Integer.getInteger("pool.max_spares"), 1, null,
-            Math.max(1, Long.getLong("pool.idle_timeout")), NANOSECONDS);
+        int parallelism = settings.integer("parallelism");
+        var executor = new ForkJoinPool(parallelism, factory, null, false, 0, parallelism + settings.integer("max_spares"),
+            1, null, Math.max(1, settings.time("idle_timeout")), NANOSECONDS);
         return new Pool(executor, () -> executor.getQueuedTaskCount() + executor.getQueuedSubmissionCount());
     }
 
-    static synchronized void countThreads(int change) {
-        new FeedRecord("threads", Clock.now()).with("count", threads += change).print();
+    static synchronized void countThreads(Settings settings, int change) {
+        if (settings.pool() == 0) new FeedRecord("threads", Clock.now()).with("count", threads += change).print();
     }
-
-    static String setting(String key) { return System.getProperty("pool.".concat(key)); }
 }

@@ -90,16 +90,22 @@ class FeedRecord {
         new PrintStream(new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), ATOMIC_WRITE));
 
     // Not `+`, whose first use at each place links code, and would hold up the run.
-    final StringBuilder line = new StringBuilder(128).append(MARK);
+    final StringBuilder line = new StringBuilder(128);
 
-    private FeedRecord(String name) { line.append(name); }
+    private FeedRecord(String mark, String name) { line.append(mark).append(name); }
 
     FeedRecord(String name, long time) {
-        this(name);
+        this(MARK, name);
         with("at", time);
     }
 
-    static void printVersion() { new FeedRecord("feed").with("version", Plan.VERSION).print(); }
+    static void printVersion() { new FeedRecord(MARK, "feed").with("version", Plan.VERSION).print(); }
+
+    /** For ../relay.rs, and at once. */
+    static void request(int port, long key, long timeout) {
+        new FeedRecord("@relay ", "request").with("port", port).with("key", key).with("timeout", timeout).print();
+        flush();
+    }
 
     static void flush() { output.flush(); }
 

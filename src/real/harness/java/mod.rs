@@ -1,42 +1,40 @@
-//! The JDK's own `ThreadPoolExecutor` and `ForkJoinPool`.
+//! The JDK's own `ThreadPoolExecutor` and `ForkJoinPool`, and an embedded Tomcat.
+
+mod tomcat;
 
 use std::process::Command;
 
 use super::{Growth, Harness, folder_with, lacks, output_of, program, wrong_policy};
 use crate::diagnostic::Result;
 use crate::policy;
-use crate::real::Options;
-use crate::scenario::Wait;
+use crate::real::{Backend, Options};
+use crate::scenario::{PoolId, Wait};
 use crate::workload::Op;
 use crate::{Diagnostic, Model};
 
 /// JDK 17 launches only a single source file. The first part has the imports and the main class.
-const SOURCE: (&str, &str) = (
-    "Harness.java",
-    concat!(
-        include_str!("Harness.java"),
-        include_str!("Clock.java"),
-        include_str!("Records.java"),
-        include_str!("Plan.java"),
-        include_str!("Pool.java"),
-        include_str!("Jobs.java"),
-    ),
+const SOURCE: &str = concat!(
+    include_str!("Harness.java"),
+    include_str!("Clock.java"),
+    include_str!("Records.java"),
+    include_str!("Plan.java"),
+    include_str!("Pool.java"),
+    include_str!("Jobs.java"),
 );
+const MAIN_FILE: &str = "Harness.java";
 const OLDEST_JDK: u32 = 17;
 const INSTALL: &str = "install a JDK of version 17 or later (a JRE has no compiler), and put \
                        `java` on the PATH or its folder in JAVA_HOME";
 
 pub fn prepare(model: &Model, options: Options) -> Result<Harness> {
-    let Some(policy::Harness::Jvm { properties, min_threads, grows_by }) =
-        model.main_pool().config.harness()
-    else {
-        return Err(wrong_policy(model, "java", "java"));
-    };
-    super::check(model, options, "java")?;
+    let backend = options.backend;
+    let pools = model.scenario.pool_ids().map(|id| jvm_pool(model, id, backend));
+    let (properties, growths): (Vec<_>, Vec<_>) = pools.collect::<Result<_>>()?;
+    super::check(model, options)?;
     let mut ops = model.programs.iter().flat_map(|program| &program.ops);
     if ops.any(|op| matches!(op, Op::Acquire { wait: Wait::Await, .. })) {
         let what = "a `hold` step with wait = \"await\"";
-        return Err(lacks("java", what, "the JDK has no semaphore that frees the thread"));
+        return Err(lacks(backend, what, "the JDK has no semaphore that frees the thread"));
     }
     let java = program("JAVA_HOME", "bin", "java");
     let modules = output_of(&java, "--list-modules", INSTALL)?;
@@ -47,16 +45,35 @@ pub fn prepare(model: &Model, options: Options) -> Result<Harness> {
             Diagnostic::failed(format!("{} is not a recent JDK", java.display())).with_help(INSTALL)
         })?;
 
-    let folder = folder_with(&[SOURCE])?;
+    let server = model.scenario.server;
+    let source = [SOURCE, if server.is_some() { tomcat::SOURCE } else { "" }].concat();
+    let folder = folder_with(&[(MAIN_FILE, &source)])?;
     let mut command = Command::new(java);
     // The parallel collectors and the optimising compiler would compete with the pool for cores.
     command.args(["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"]);
-    command.args(properties.iter().map(|(key, value)| format!("-Dpool.{key}={value}")));
-    command.arg(folder.path().join(SOURCE.0));
-    Ok(Harness {
-        runtime: format!("Java {version}"),
-        command,
-        growth: Growth { min_threads, beyond: grows_by, first_goal: None },
-        _folder: folder,
-    })
+    command.args(properties.concat());
+    let mut runtime = format!("Java {version}");
+    if let Some(server) = server {
+        runtime = format!("{} on {runtime}", tomcat::add_to(&mut command, &server, folder.path())?);
+    }
+    command.arg(folder.path().join(MAIN_FILE));
+    Ok(Harness { runtime, command, growth: growths[0], _folder: folder, _downstream: None })
+}
+
+/// The options that describe one pool to the harness, and how that pool grows.
+fn jvm_pool(model: &Model, id: PoolId, backend: Backend) -> Result<(Vec<String>, Growth)> {
+    let pool = model.pool(id);
+    // Tomcat's executor comes with Tomcat.
+    let harness =
+        pool.config.harness().filter(|_| pool.policy != "tomcat" || backend == Backend::Tomcat);
+    let Some(policy::Harness::Jvm { properties, min_threads, grows_by }) = harness else {
+        let what = format!("the policy `{}` of `{}`", pool.policy, model.scenario.table_of(id));
+        return Err(match id {
+            PoolId::MAIN => wrong_policy(model, backend, &backend.to_string()),
+            _ => lacks(backend, &what, "its harness has no such pool"),
+        });
+    };
+    let option = |(key, value): &(&str, String)| format!("-Dpool{}.{key}={value}", id.0);
+    let growth = Growth { min_threads, beyond: grows_by, first_goal: None };
+    Ok((properties.iter().map(option).collect(), growth))
 }

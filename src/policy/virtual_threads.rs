@@ -1,0 +1,59 @@
+//! Java's virtual threads. The pool's threads are the carriers, which a task gives up when it blocks.
+
+use super::forkjoin::{ForkJoin, PARALLELISM};
+use super::{
+    Description, Key, Knob, Policy, PoolConfig, QueueOrder, Rules, Settings, Setup, Unmounting,
+};
+use crate::Time;
+use crate::diagnostic::Result;
+
+pub struct VirtualThreads {
+    version: u32,
+    parallelism: u32,
+}
+
+const CARRIER_KEEP_ALIVE: Time = Time::from_secs(30);
+const KEYS: &[Key] = &[
+    Key::whole("version", 21..=25, "The JDK version; up to 23, synchronized pins").or("25"),
+    PARALLELISM,
+];
+
+impl PoolConfig for VirtualThreads {
+    fn keys() -> &'static [Key] {
+        KEYS
+    }
+
+    fn read(settings: &mut Settings<'_>, setup: &mut Setup<'_>) -> Result<Self> {
+        let version = settings.read("version")?;
+        Ok(Self { version, parallelism: settings.read_or("parallelism", setup.cores())? })
+    }
+
+    fn build(&self) -> Box<dyn Policy> {
+        let rules = Rules {
+            queue_order: QueueOrder::ForkJoinFifo,
+            unmounting: if self.version < 24 {
+                Unmounting::UnlessPinned
+            } else {
+                Unmounting::Always
+            },
+            ..Rules::new(self.parallelism)
+        };
+        Box::new(ForkJoin::new(self.version, self.parallelism, CARRIER_KEEP_ALIVE, rules))
+    }
+
+    fn describe(&self) -> Description {
+        Description {
+            version: Some(self.version),
+            ..Description::sized("parallelism", self.parallelism)
+        }
+    }
+
+    fn knob(&self) -> Option<Knob> {
+        Some(Knob::new("parallelism", self.parallelism))
+    }
+
+    fn lines_to_paste(&self, key: &str) -> Vec<(&'static str, String)> {
+        let line = format!("-Djdk.virtualThreadScheduler.parallelism={}", self.parallelism);
+        if key == "parallelism" { vec![("JVM option", line)] } else { Vec::new() }
+    }
+}
