@@ -25,6 +25,7 @@ pub struct Gate {
     lateness: Lateness,
     /// How long the thread takes to wake when it is signalled.
     pub wake_time: Time,
+    thread_start: Time,
     cores: u32,
     last_reading: (Time, Time),
     /// [`Time::NEVER`] while the thread sleeps.
@@ -39,6 +40,7 @@ impl Gate {
             cpu_percent: 0,
             lateness: Lateness::for_starvation_rate(machine, clock.tick()),
             wake_time: machine.thread_wake,
+            thread_start: machine.thread_start,
             cores: machine.cores,
             last_reading: (Time::ZERO, Time::ZERO),
             next_pass: Time::NEVER,
@@ -70,12 +72,6 @@ impl Dotnet {
         }
     }
 
-    pub(super) fn start_gate_at_any_phase(&mut self, pool: &mut Pool) {
-        self.gate.runs_left = MAX_RUNS;
-        self.gate.next_pass = pool.now() + GATE_ACTIVITIES_PERIOD.scaled(1.0 - pool.random());
-        pool.set_timer(self.gate.next_pass);
-    }
-
     /// The gate thread has woken: for a pass, for a blocking adjustment, or for both.
     pub(super) fn run_gate(&mut self, pool: &mut Pool) {
         let next_adjustment = self.perform_blocking_adjustment(pool);
@@ -101,7 +97,12 @@ impl Dotnet {
             }
         } else if self.is_starved(pool) {
             self.force_change(pool, self.workers_against_goal(pool) + 1, Reason::Starvation);
+            let threads = pool.threads();
             self.maybe_add_working_worker(pool);
+            // The gate thread creates the thread itself, and only then begins its next wait.
+            if pool.threads() > threads {
+                self.gate.next_pass += self.gate.thread_start;
+            }
         }
     }
 

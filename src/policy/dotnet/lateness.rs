@@ -5,9 +5,9 @@
 //! fall within that little. Otherwise the pass after it injects. If a share p of the passes is late
 //! enough, an injection takes 2 - p passes: 1 to 2 threads a second.
 //!
-//! Here a pass either misses a tick or is nearly punctual. On Windows, where waits end on ticks,
-//! that is how it is. On Linux it fits the small drift of the recorded passes better than a smooth
-//! distribution does.
+//! Every pass is a little late, as any timed wait is. That adds up, so the passes drift against tasks
+//! that last a multiple of 500 ms. The rest of the rate comes from passes that miss a whole tick. On
+//! Windows, where waits end on ticks, that is how it is.
 //!
 //! This is the host's doing and has no upstream file. The test that it feeds is in [`super::gate`].
 
@@ -16,39 +16,40 @@ use crate::Time;
 use crate::policy::Pool;
 use crate::scenario::Machine;
 
+/// The usual lateness may raise the share of late passes this far above what the rate calls for. That
+/// is about 1% of the rate, which is as exactly as anybody knows it.
+const SPARE_SHARE: f64 = 0.025;
+
 #[derive(Clone, Copy)]
 pub struct Lateness {
-    share_late: f64,
-    /// A tick, and the time by which the new thread's start delays that write.
-    late: Time,
-    /// Never more than a thread's start, so that it decides races but no injection.
-    most_if_punctual: Time,
+    usual: Time,
+    tick: Time,
+    share_missing_a_tick: f64,
     /// The most that a woken thread waits for a core when all are busy.
     time_slice: Time,
 }
 
 impl Lateness {
     pub fn for_starvation_rate(machine: &Machine, tick: Time) -> Self {
-        let late = tick + machine.start_delay(1.0).min(GATE_ACTIVITIES_PERIOD);
-        // Lateness also stretches the passes, which calls for a little more of it.
+        // Lateness and the start of the thread also stretch the passes, which calls for a little more.
         let refine = |share: f64| {
-            let pass = (GATE_ACTIVITIES_PERIOD + late.scaled(share)).as_secs_f64();
-            (2.0 - 1.0 / (machine.starvation_rate * pass)).clamp(0.0, 1.0)
+            let pass = (GATE_ACTIVITIES_PERIOD + tick.scaled(share)).as_secs_f64();
+            let injection = 1.0 / machine.starvation_rate - machine.thread_start.as_secs_f64();
+            (2.0 - injection / pass).clamp(0.0, 1.0)
         };
-        Self {
-            share_late: (0..20).fold(0.0, |share, _| refine(share)),
-            late,
-            most_if_punctual: machine.start_delay(0.0).min(machine.wake_delay),
-            time_slice: machine.time_slice,
-        }
+        let share = (0..20).fold(0.0, |share, _| refine(share));
+        let usual = (machine.wake_delay + machine.thread_wake).min(tick.scaled(share + SPARE_SHARE));
+        let by_usual = (usual.as_secs_f64() / tick.as_secs_f64()).min(share);
+        let share_missing_a_tick = if by_usual < 1.0 { (share - by_usual) / (1.0 - by_usual) } else { 0.0 };
+        Self { usual, tick, share_missing_a_tick, time_slice: machine.time_slice }
     }
 
     pub fn draw(&self, pool: &mut Pool, cores_are_full: bool) -> Time {
         let wait_for_core = if cores_are_full { self.time_slice } else { Time::ZERO };
-        if pool.random() < self.share_late {
-            self.late
+        if pool.random() < self.share_missing_a_tick {
+            self.tick + self.usual
         } else {
-            (self.most_if_punctual + wait_for_core).scaled(pool.random())
+            self.usual.scaled(0.5) + (self.usual + wait_for_core).scaled(pool.random())
         }
     }
 }

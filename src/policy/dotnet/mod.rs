@@ -19,6 +19,7 @@ mod blocking;
 mod clock;
 mod config;
 mod gate;
+mod health_check;
 mod hill_climbing;
 mod lateness;
 mod paste;
@@ -36,9 +37,6 @@ use hill_climbing::Climber;
 use requests::{Requests, Scheme};
 use sampler::Sampler;
 use timers::TimerTurns;
-
-/// The workers that a few requests leave behind. Each item wakes a second one, and their work overlaps.
-const THREADS_AFTER_HEALTH_CHECK: u32 = 3;
 
 #[derive(Clone)]
 pub struct Dotnet {
@@ -148,8 +146,7 @@ impl Policy for Dotnet {
         self.clock.shift_phase(pool.random());
         self.climber.draw_interval(pool.random());
         if self.has_passed_health_check {
-            pool.prestart(self.min_threads.min(THREADS_AFTER_HEALTH_CHECK));
-            self.start_gate_at_any_phase(pool);
+            self.start_after_health_check(pool);
         }
         self.set_goal(pool, self.min_threads.max(pool.threads()), Reason::Demand);
     }

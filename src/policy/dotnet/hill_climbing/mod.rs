@@ -88,6 +88,11 @@ impl Climber {
         }
     }
 
+    /// Adds these to the next sample.
+    pub fn carry_over(&mut self, seconds: f64, completions: u64) {
+        self.carried = (seconds, completions);
+    }
+
     pub fn update(
         &mut self,
         sample: Sample,
@@ -102,7 +107,7 @@ impl Climber {
         // Every worker but the reporting one is part-way through an item that goes uncounted.
         let miscount = f64::from(sample.goal - 1) / completions as f64;
         if self.samples > 0 && miscount >= self.constants.max_sample_error {
-            self.carried = (seconds, completions);
+            self.carry_over(seconds, completions);
             return Update { goal: sample.goal, interval_ms: RETRY_MS, reading: None };
         }
         self.carried = (0.0, 0);
