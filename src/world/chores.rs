@@ -52,6 +52,12 @@ pub struct Agenda {
     alarms: Slab<(PoolId, Alarm)>,
 }
 
+impl Agenda {
+    pub fn has_alarms(&self) -> bool {
+        !self.alarms.is_empty()
+    }
+}
+
 impl<H: Host> World<'_, H> {
     pub(super) fn queue_chore(&mut self, pool: PoolId, chore: Chore, route: Route) {
         let number = self.agenda.chores.insert((pool, chore));

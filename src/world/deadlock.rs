@@ -23,7 +23,7 @@ pub struct View<'a> {
     pub executors: &'a Executors,
     pub permits: &'a [Permits],
     pub entrances: &'a Entrances<'a>,
-    pub has_arrivals_to_come: bool,
+    pub has_work_to_come: bool,
     pub with_deadline: &'a BTreeSet<JobId>,
 }
 
@@ -105,7 +105,7 @@ impl View<'_> {
             _ => false,
         };
         let offers_to_come = || {
-            self.has_arrivals_to_come
+            self.has_work_to_come
                 || self.jobs.live().any(|(id, job)| moves_on(job) || self.wakes_by_itself(id))
         };
         let executor = &self.executors[pool];
@@ -140,7 +140,9 @@ impl View<'_> {
             {
                 add(Node::Job(parent), awaited as usize, Node::Job(id));
             }
-            if job.state == State::Queued && !self.wakes_by_itself(id) {
+            // An awaiting job needs a thread to time out, and nothing else.
+            let needs_thread = job.state == State::Queued || self.with_deadline.contains(&id);
+            if needs_thread && !self.wakes_by_itself(id) {
                 add(Node::Job(id), 1, Node::FreeThread(job.pool));
             } else if let Some((resource, None)) = job.wanted_permit(program) {
                 add(Node::Job(id), 1, Node::Permit(resource));

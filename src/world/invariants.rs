@@ -31,6 +31,8 @@ impl<H: Host> World<'_, H> {
         if self.phase != Phase::Halted {
             self.check_permits();
             self.entrances.check_invariants(&self.jobs);
+            let has_ended = |id: &_| self.jobs[*id].awaited == 0;
+            assert!(!self.with_deadline.iter().any(has_ended), "a timeout has outlived its wait");
         }
     }
 

@@ -150,7 +150,8 @@ impl<H: Host> World<'_, H> {
             executors: &self.executors,
             permits: &self.permits,
             entrances: &self.entrances,
-            has_arrivals_to_come: self.callers.iter().any(|c| c.next_arrival != Time::NEVER),
+            has_work_to_come: self.agenda.has_alarms()
+                || self.callers.iter().any(|c| c.next_arrival != Time::NEVER),
             with_deadline: &self.with_deadline,
         };
         if self.phase == Phase::Halted { None } else { deadlock::find(&view) }

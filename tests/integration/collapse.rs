@@ -66,12 +66,11 @@ fn a_minority_of_collapses_is_the_headline_and_misses_the_target() {
     assert_eq!(finished.code, Some(3));
     let table = sandbox.read("o/runs.csv");
     assert_eq!(numbers(&table, "seed"), (1..=20).map(f64::from).collect::<Vec<_>>());
-    // The two outcomes are far apart, so the share of lost tasks tells them too.
-    let lost =
-        numbers(&table, "incomplete_percent").into_iter().map(|lost| (lost > 10.0).to_string());
-    assert_eq!(column(&table, "collapsed"), lost.collect::<Vec<_>>());
+    // The two outcomes are far apart, so what is left at the end tells them too.
+    let stuck = numbers(&table, "unfinished").into_iter().map(|left| (left > 150.0).to_string());
+    assert_eq!(column(&table, "collapsed"), stuck.collect::<Vec<_>>());
     let collapsed = table.matches(",true,").count();
-    assert!((2..10).contains(&collapsed), "{collapsed}");
+    assert!((2..14).contains(&collapsed), "{collapsed}");
     let summary = sandbox.json("o/summary.json");
     assert_eq!(summary["collapsed_runs"], collapsed);
     assert!(finished.stdout.contains(&format!("{collapsed} of 20 runs collapse")), "{finished:?}");

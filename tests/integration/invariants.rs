@@ -11,7 +11,7 @@ use threadpool_sim::{Run, Totals, simulate};
 use crate::support::model;
 
 /// Each pool, with the most threads that it may have.
-const POOLS: [(&str, u32); 18] = [
+const POOLS: [(&str, u32); 22] = [
     ("policy = 'dotnet', max_threads = 12", 12),
     ("policy = 'dotnet', version = 5, max_threads = 9, idle_timeout = '300ms'", 9),
     ("policy = 'dotnet', version = 6, min_threads = 1, max_threads = 30", 30),
@@ -39,6 +39,16 @@ const POOLS: [(&str, u32); 18] = [
         7,
     ),
     ("policy = 'forkjoin', parallelism = 2, max_spares = 3, idle_timeout = '200ms'", 5),
+    (
+        "policy = 'forkjoin', version = 17, parallelism = 3, max_spares = 0, idle_timeout = '50ms'",
+        3,
+    ),
+    ("policy = 'virtual', version = 21, parallelism = 2", 2),
+    ("policy = 'virtual', parallelism = 3", 3),
+    (
+        "policy = 'jetty', min_threads = 1, max_threads = 6, idle_timeout = '70ms', max_evict_count = 2",
+        6,
+    ),
     ("policy = 'tokio', max_threads = 8, idle_timeout = '80ms'", 8),
     ("policy = 'fixed', threads = 3", 3),
     ("policy = 'thread-per-task'", u32::MAX),
@@ -52,7 +62,18 @@ fn one_of(options: &'static [&'static str]) -> impl Strategy<Value = &'static st
 }
 
 fn steps() -> impl Strategy<Value = String> {
-    let activity = one_of(&["cpu", "block", "await", "sync_wait"]);
+    let activity = one_of(&[
+        "cpu",
+        "block",
+        "await",
+        "sync_wait",
+        "pins = true, timeout = '25ms', block",
+        "via = 'socket', await",
+        "via = 'socket', timeout = '30ms', sync_wait",
+        "via = 'timer', timeout = '10ms', await",
+        "via = 'timer', sync_wait",
+        "timeout = '0s', sync_wait",
+    ]);
     let duration = one_of(&[
         "'0s'",
         "'5us'",
@@ -72,6 +93,12 @@ fn steps() -> impl Strategy<Value = String> {
         "fork = 3, wait = 'block', join = 'any'",
         "fork = 2, join = 'any'",
         "fork = 2, join = 'none'",
+        "fork = 1, wait = 'inline'",
+        "fork = 3, wait = 'inline'",
+        "call = 'near', timeout = '30ms'",
+        "call = 'far', wait = 'await', timeout = '20ms'",
+        "call = 'main', wait = 'sync_wait', timeout = '100ms'",
+        "hold = 'lock', pins = true",
         "call = 'near'",
         "call = 'far', wait = 'await'",
         "call = 'main', wait = 'sync_wait'",
@@ -143,8 +170,15 @@ fn scenario() -> impl Strategy<Value = (String, [u32; 3])> {
         "limiter = { kind = 'fixed', limit = 2, queue = 9 }",
     ]);
     let pools = [(); 3].map(|()| (select(&POOLS[..]), entrance.clone()));
-    (top, machine, pools, prop::collection::vec(workload(), 1..3), background).prop_map(
-        |(top, machine, pools, workloads, background)| {
+    let server = one_of(&[
+        "",
+        "",
+        "server = { kind = 'kestrel' }",
+        "server = { kind = 'kestrel', backlog = 3 }",
+        "server = { kind = 'tomcat', backlog = 2, max_connections = 5, keep_alive = '300ms' }",
+    ]);
+    (top, machine, server, pools, prop::collection::vec(workload(), 1..3), background).prop_map(
+        |(top, machine, server, pools, workloads, background)| {
             let [main, near, far] = pools.map(|((pool, _), entrance)| (pool, entrance));
             let further = |(pool, entrance): (&str, &str)| {
                 format!("{}\n{entrance}", pool.replace(", ", "\n"))
@@ -152,6 +186,11 @@ fn scenario() -> impl Strategy<Value = (String, [u32; 3])> {
             let toml = [
                 format!("sample_interval = '250ms'\n{top}\nmachine = {{ {machine} }}"),
                 format!("pool = {{ {} }}\n{}", main.0, main.1),
+                (if main.1.starts_with("queue") {
+                    server.replace("kestrel", "tomcat")
+                } else {
+                    server.to_owned()
+                }),
                 "resources = { lock = { capacity = 1 }, db = { capacity = 3 } }".to_owned(),
                 format!("[pools.near]\n{}", further(near)),
                 format!("[pools.far]\nmachine.cores = 2\n{}", further(far)),
@@ -210,7 +249,7 @@ pools.zip(max_threads).for_each(|(pool, max_threads)| check(pool, max_threads));
     #[test]
     fn a_deadlock_is_for_good((toml, _) in scenario(), seed: u64) {
         if !toml.contains("duration") && !toml.contains("shutdown") && simulate(&model(&toml), seed).unwrap().summary.deadlocked {
-            let longer = simulate(&model(&format!("duration = '5m'\n{toml}")), seed).unwrap();
+            let longer = simulate(&model(&format!("duration = '20m'\n{toml}")), seed).unwrap();
             prop_assert!(longer.summary.deadlocked);
         }
     }

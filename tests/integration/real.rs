@@ -150,6 +150,9 @@ fn refuses_by_name_what_a_backend_cannot_do() {
             "limit of 20000000 numbers",
         ),
         ("s.toml --backend java", "--policy java"),
+        ("s.toml --backend tomcat", "--policy tomcat"),
+        ("s.toml --backend dotnet --set server.kind=kestrel", "--backend kestrel"),
+        ("s.toml --backend kestrel --set server.kind=tomcat", "--backend tomcat"),
         ("async-lock.toml --backend java", "`hold`"),
     ] {
         sandbox.refused(&args(&format!("real {flags}")), &[word]);
@@ -256,17 +259,21 @@ mod process {
     }
 
     #[test]
-    #[ignore = "needs the .NET 10 SDK and a JDK"]
+    #[ignore = "needs the .NET 10 SDK with ASP.NET Core, a JDK and Tomcat"]
     fn no_harness_outlives_ctrl_c_a_crash_or_a_kill() {
-        for backend in ["dotnet", "java"] {
+        let server = "tomcat:min_threads=300,max_threads=300";
+        let (dotnet, java) = ("dotnet:min_threads=300", "java:min_threads=300");
+        for (backend, policy) in
+            [("dotnet", dotnet), ("java", java), ("kestrel", dotnet), ("tomcat", server)]
+        {
             for ending in ["interrupted", "ended early", "killed"] {
                 let sandbox = sandbox_with(BURST);
-                let flags = format!("--backend {backend} --policy {backend}:min_threads=300");
+                let flags = format!("--backend {backend} --policy {policy}");
                 let mut sim = start(&sandbox, &flags);
                 let busy = |pid: &u32| threads(*pid) >= BURST_THREADS;
                 let harness = wait_for(|| child_of(sim.id()).filter(busy));
                 // The harness passes its samples on ten times a second.
-                std::thread::sleep(Duration::from_secs(2));
+                std::thread::sleep(Duration::from_secs(if backend == "tomcat" { 5 } else { 2 }));
                 match ending {
                     "interrupted" => signal("-INT", sim.id()),
                     "ended early" => signal("-KILL", harness),

@@ -47,7 +47,10 @@ fn every_example_works_outside_the_checkout() {
             };
             let policy = shipped["pool"]["policy"].as_str().unwrap();
             let report = sandbox.ok(&["check", &file]);
-            assert!(report.contains(&format!("{name} is valid: {policy}")), "{report}");
+            assert!(
+                report.starts_with(&format!("{name} is valid: ")) && report.contains(policy),
+                "{report}"
+            );
             assert!(report.contains(&format!("on {cores} cores; it runs {length}.")), "{report}");
         }
     }

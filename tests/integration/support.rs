@@ -33,6 +33,16 @@ pub fn median<T>(items: &[T], value: impl Fn(&T) -> f64) -> f64 {
     Estimate::of(items.iter().map(value)).unwrap().median
 }
 
+/// One run on four cores of the textbook machine. `top` may not begin a table.
+pub fn punctual(top: &str, workloads: &[(&str, &str)]) -> Run {
+    let workload = |(arrivals, steps): &(&str, &str)| {
+        format!("[[workload]]\narrivals = {{ {arrivals} }}\nsteps = {steps}\n")
+    };
+    let workloads: String = workloads.iter().map(workload).collect();
+    let machine = "machine = { cores = 4, wake_delay = '0s', thread_start = '0s' }";
+    simulate(&model(&format!("{machine}\n{top}\n{workloads}")), 1).unwrap()
+}
+
 /// The text of one of the scenarios on which advice is hard to get right.
 pub fn fault(name: &str) -> String {
     std::fs::read_to_string(repo(&format!("tests/data/faults/{name}.toml"))).unwrap()

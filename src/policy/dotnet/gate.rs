@@ -25,7 +25,6 @@ pub struct Gate {
     lateness: Lateness,
     /// How long the thread takes to wake when it is signalled.
     pub wake_time: Time,
-    thread_start: Time,
     cores: u32,
     last_reading: (Time, Time),
     /// [`Time::NEVER`] while the thread sleeps.
@@ -40,7 +39,6 @@ impl Gate {
             cpu_percent: 0,
             lateness: Lateness::for_starvation_rate(machine, clock.tick()),
             wake_time: machine.thread_wake,
-            thread_start: machine.thread_start,
             cores: machine.cores,
             last_reading: (Time::ZERO, Time::ZERO),
             next_pass: Time::NEVER,
@@ -99,9 +97,8 @@ impl Dotnet {
             self.force_change(pool, self.workers_against_goal(pool) + 1, Reason::Starvation);
             let threads = pool.threads();
             self.maybe_add_working_worker(pool);
-            // The gate thread creates the thread itself, and only then begins its next wait.
             if pool.threads() > threads {
-                self.gate.next_pass += self.gate.thread_start;
+                self.gate.next_pass += self.gate.lateness.after_creating;
             }
         }
     }

@@ -82,7 +82,7 @@ fn records_are_read_and_the_runtimes_own_lines_are_ignored() {
 #[test]
 fn a_feed_must_begin_with_a_known_version() {
     for (line, cause) in [
-        ("@harness feed version=2", "unknown version 2: this sim reads version 1"),
+        ("@harness feed version=3", "unknown version 3: this sim reads version 2"),
         ("@harness feed version=2 pid=7", "unknown or repeated field `pid`"),
         ("@harness end at=0", "the first record must be `feed version=2`"),
     ] {
