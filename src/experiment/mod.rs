@@ -67,10 +67,10 @@ pub(crate) use bottleneck::{Bottleneck, Diagnosis, Limit};
 pub(crate) use cliff::Cliff;
 pub(crate) use comparison::{Overall, Verdict};
 pub(crate) use exam::{Bar, Exam, Examiner, Terms};
-pub(crate) use grid::{Grid, Row};
+pub(crate) use grid::{Cells, Grid, Row};
 pub(crate) use ladder::Ladder;
 pub(crate) use replications::Replications;
 pub(crate) use trials::{Progress, RunTotals, Trials};
 pub(crate) use tune::{Advice, Candidate};
 #[cfg(feature = "cli")]
-pub(crate) use {capacity::Survey, compare::Contest, grid::Cells, sweep::Sweep, tune::Tuner};
+pub(crate) use {capacity::Survey, compare::Contest, sweep::Sweep, tune::Tuner};

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Output, authorship};
 use crate::diagnostic::Result;
-use crate::experiment::{Cells, Grid, Progress, Row, RunTotals, Spread, Sweep, Swept};
+use crate::experiment::{Cells, Grid, Progress, Row, Spread, Sweep, Swept};
 use crate::{Diagnostic, limits};
 
 /// Every `count`th point, so that slow corners of the grid are spread over the shards.
@@ -215,19 +215,6 @@ pub fn merge(folders: &[PathBuf]) -> Result<Swept> {
         ));
     }
     Ok(Swept { grid, rows: rows.into_values().collect(), logs: Vec::new() })
-}
-
-/// The single runs of a point, from wherever they are kept.
-pub fn runs_of(row: &Row) -> Result<Vec<RunTotals>> {
-    let Ok(cells) = &row.cells else { return Ok(Vec::new()) };
-    let Some((path, offset)) = &row.stored_at else { return Ok(cells.runs.clone()) };
-    let read = || -> io::Result<Line> {
-        let mut file = BufReader::new(File::open(path)?);
-        file.seek(SeekFrom::Start(*offset))?;
-        Ok(Line::deserialize(&mut serde_json::Deserializer::from_reader(file))?)
-    };
-    let line = read().map_err(|error| Diagnostic::unreadable(path, &error))?;
-    Ok(line.cells.map(|cells| cells.runs).unwrap_or_default())
 }
 
 /// Ten million runs would take gigabytes, so they stay in the file.

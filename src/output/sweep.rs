@@ -1,10 +1,15 @@
 //! The files of a sweep.
 
+use std::fs::File;
+use std::io::{self, BufReader, Seek, SeekFrom};
 use std::path::Path;
 
-use super::{Output, authorship, journal, runs};
+use serde::Deserialize;
+
+use super::{Output, authorship, runs};
+use crate::Diagnostic;
 use crate::diagnostic::Result;
-use crate::experiment::{Grid, Row, Spread, Swept};
+use crate::experiment::{Cells, Grid, Row, RunTotals, Spread, Swept};
 use crate::metrics::{Measure, Metric};
 use crate::report::format::{cell, exact};
 use crate::report::sweep::{Chart, USUAL_METRICS};
@@ -79,11 +84,29 @@ pub fn write(output: &mut Output, swept: &Swept, charted: &[Measure]) -> Result<
 fn write_runs(output: &mut Output, Swept { grid, rows, .. }: &Swept) -> Result<()> {
     let mut outcome = Ok(());
     let points = rows.iter().map_while(|row| {
-        let runs = journal::runs_of(row).map_err(|error| outcome = Err(error)).ok()?;
+        let runs = runs_of(row).map_err(|error| outcome = Err(error)).ok()?;
         Some(runs.into_iter().map(|run| (settings(grid, row.point), run)))
     });
     let keys: Vec<_> = grid.axes.iter().map(|axis| &axis.key).collect();
     runs::write_totals(output, &keys, &grid.columns, points.flatten()).and(outcome)
+}
+
+/// The single runs of a point, from wherever they are kept.
+fn runs_of(row: &Row) -> Result<Vec<RunTotals>> {
+    /// As much of a journal's line as matters here.
+    #[derive(Deserialize)]
+    struct Line {
+        cells: Result<Cells, String>,
+    }
+    let Ok(cells) = &row.cells else { return Ok(Vec::new()) };
+    let Some((path, offset)) = &row.stored_at else { return Ok(cells.runs.clone()) };
+    let read = || -> io::Result<Line> {
+        let mut file = BufReader::new(File::open(path)?);
+        file.seek(SeekFrom::Start(*offset))?;
+        Ok(Line::deserialize(&mut serde_json::Deserializer::from_reader(file))?)
+    };
+    let line = read().map_err(|error| Diagnostic::unreadable(path, &error))?;
+    Ok(line.cells.map(|cells| cells.runs).unwrap_or_default())
 }
 
 /// Whether `folder` has a `sweep.csv` of a sweep.
