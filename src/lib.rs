@@ -54,6 +54,7 @@ pub mod queue;
 #[cfg(feature = "cli")]
 mod real;
 mod registry;
+mod remedy;
 mod report;
 mod scenario;
 mod text;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::diagnostic::Result;
 use crate::metrics::Target;
 use crate::policy::{Policies, PoolConfig, QueueOrder, Rules, Settings, Setup, idioms};
-use crate::scenario::{PoolId, Scenario, Step, pools, steps};
+use crate::scenario::{PoolId, Scenario, ServerKind, Step, pools, steps};
 use crate::workload::Program;
 use crate::{Diagnostic, Document, Error, limiter, queue};
 
@@ -199,6 +199,21 @@ fn unheeded(scenario: &Scenario, pools: &[PoolModel]) -> Vec<String> {
                 is_held[*resource] = true;
             }
         });
+    }
+    let inlines_abroad = |step: &Step, pool| matches!(step, Step::Fork { inlines: true, on: Some(on), .. } if *on != pool);
+    if scenario
+        .workloads
+        .iter()
+        .any(|w| w.sum(|step, pool| inlines_abroad(step, pool).into()) > 0.0)
+    {
+        warnings.push(
+            "wait = \"inline\" has no effect with `on`: the parent only waits. The caller of a real \
+             parallel stream takes a share of the work, so expect the real one to be somewhat quicker."
+                .to_owned(),
+        );
+    }
+    if scenario.has_server(ServerKind::Tomcat) && pools[0].policy == pools::DEFAULT_POLICY {
+        warnings.push("Tomcat stands in front of a .NET pool. For its own, write policy = \"tomcat\" under [pool].".to_owned());
     }
     let unused = scenario.resources.iter().zip(is_held).find(|(_, is_held)| !is_held);
     warnings.extend(unused.map(|(resource, _)| {

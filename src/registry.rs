@@ -72,9 +72,10 @@ pub struct Setup<'a> {
 }
 
 impl Setup<'_> {
-    /// The core count of the machine that the pool runs on.
+    /// The processor count that a runtime would see: the cores of the pool's machine, or else its
+    /// `cpu_limit`, rounded up.
     pub fn cores(&self) -> u32 {
-        self.scenario.machine_of(self.pool).cores
+        self.scenario.machine_of(self.pool).processors()
     }
 
     /// Tells the user that a setting is legal but unlikely to do what they hope.

@@ -11,7 +11,7 @@ use super::{console, signals};
 use crate::diagnostic::Result;
 use crate::output;
 use crate::policy::Policies;
-use crate::real::{Backend, Measurement, Options, RealRun};
+use crate::real::{self, Backend, Measurement, Options, RealRun};
 use crate::report::format::seconds;
 use crate::report::real::Report;
 use crate::report::run::{tables, verdict};
@@ -52,7 +52,13 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     }
     let model = Model::resolve(&document, policies)?;
     let options = Options { backend, speed, thread_cap, keep: Keep { tasks: args.tasks } };
-    let prepared = RealRun::prepare(&document, policies, options)?;
+    // A harness has a temporary folder, which a signal must not leave behind.
+    let is_interrupted = (backend != Backend::Threads).then(signals::catch);
+    let prepared = RealRun::prepare(&document, policies, options);
+    if is_interrupted.is_some_and(|is_interrupted| is_interrupted()) {
+        return Err(real::interrupted());
+    }
+    let prepared = prepared?;
     let mut output = args.input.common.output(model.name(), "real")?;
     output.protect(model.logs());
     output.check(output::real::files(&model, args.tasks, !args.no_charts))?;

@@ -94,7 +94,9 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     let main_file =
         output.folder().join(if args.no_charts { "summary.json" } else { "timeline.png" });
     console::say(&format!("Results: {} and the files beside it", main_file.display()))?;
-    verdict::warnings(&runs, cliff.as_ref()).iter().for_each(|warning| console::warn(warning));
+    verdict::warnings(&model, &runs, cliff.as_ref())
+        .iter()
+        .for_each(|warning| console::warn(warning));
     target::check(&targets, &runs)
 }
 

@@ -5,14 +5,23 @@
 //! changes only the clock's speed.
 
 use super::events::{EventQueue, Packed};
+use super::quota::Quota;
 use crate::Time;
 use crate::executor::WorkerId;
 use crate::scenario::Machine;
 use crate::world::Event;
 
+/// Work that would end this soon after the quota runs out does end. It is less than the kernel can
+/// tell, and keeps a rounding error from costing a whole period.
+const GRACE: Time = Time::from_nanos(1000);
+
 pub struct Cores {
     cores: u32,
     oversubscription_cost: f64,
+    oversubscription_cap: f64,
+    quota: Option<Quota>,
+    /// Whether `next_finish` is no finish, but when the quota runs out or is renewed.
+    quota_is_next: bool,
     /// In virtual time.
     finishes: EventQueue,
     computing: u32,
@@ -31,6 +40,9 @@ impl Cores {
         Self {
             cores: machine.cores,
             oversubscription_cost: machine.oversubscription_cost,
+            oversubscription_cap: machine.oversubscription_cap,
+            quota: machine.cpu_limit.map(Quota::new),
+            quota_is_next: false,
             finishes: EventQueue::default(),
             computing: 0,
             virtual_now: Time::ZERO,
@@ -49,6 +61,30 @@ impl Cores {
     /// The processor time used up to `now`, summed over the cores.
     pub fn used(&self, now: Time) -> Time {
         if self.busy == 0 { self.used } else { self.used + (now - self.updated).times(self.busy) }
+    }
+
+    /// When its threads go on, if the CPU limit has stopped them.
+    pub fn stopped_until(&self) -> Option<Time> {
+        self.quota.as_ref()?.stopped_until()
+    }
+
+    pub fn time_stopped(&self, now: Time) -> Time {
+        self.quota.as_ref().map_or(Time::ZERO, |quota| quota.time_stopped(now))
+    }
+
+    /// As [`Cores::finish_next`], but what is due may be the quota's end or renewal, which is no event.
+    pub fn take_next(&mut self) -> Option<Packed> {
+        let now = self.next_finish;
+        let Some(quota) = self.quota.as_mut().filter(|_| self.quota_is_next) else {
+            return Some(self.finish_next());
+        };
+        let was_running = quota.stopped_until().is_none();
+        quota.toggle(now);
+        if was_running {
+            self.virtual_now += self.stretched(now - self.updated, 1.0 / self.stretch);
+        }
+        self.set_computing(now, self.computing);
+        None
     }
 
     /// Abandons all the work under way.
@@ -78,16 +114,38 @@ impl Cores {
 
     #[inline(always)]
     fn set_computing(&mut self, now: Time, computing: u32) {
+        let (then, was_busy) = (self.updated, self.busy);
         (self.used, self.busy) = (self.used(now), computing.min(self.cores).into());
         (self.updated, self.computing, self.stretch) = (now, computing, 1.0);
         if computing > self.cores {
             let per_core = f64::from(computing) / f64::from(self.cores);
-            self.stretch = per_core * (1.0 + self.oversubscription_cost * (per_core - 1.0));
+            let cost = self.oversubscription_cost * (per_core - 1.0);
+            self.stretch = per_core * (1.0 + cost.min(self.oversubscription_cap));
         }
         self.next_finish = match self.finishes.next_time() {
             Time::NEVER => Time::NEVER,
             finish => now + self.stretched(finish - self.virtual_now, self.stretch),
         };
+        if self.quota.is_some() {
+            self.heed_quota(then, was_busy);
+        }
+    }
+
+    #[inline(never)]
+    fn heed_quota(&mut self, then: Time, was_busy: u64) {
+        let Some(quota) = &mut self.quota else { return };
+        quota.charge(then, self.updated, was_busy);
+        let due = match quota.stopped_until() {
+            Some(renewal) => {
+                (self.busy, self.next_finish) = (0, Time::NEVER);
+                renewal
+            }
+            None => quota.runs_out(self.updated, self.busy),
+        };
+        self.quota_is_next = due + GRACE < self.next_finish;
+        if self.quota_is_next {
+            self.next_finish = due;
+        }
     }
 
     /// While every thread has a core, the two clocks run alike, and no arithmetic is needed.

@@ -15,6 +15,8 @@ pub struct SimulatedHost {
     /// For each pool, its machine's place in `others`, unless it runs on the main one.
     places: Vec<Option<u8>>,
     events: EventQueue,
+    /// Whether there is only the main machine, and no CPU limit can stop it.
+    is_plain: bool,
 }
 
 /// Where the next event comes from. At one instant, they come in this order.
@@ -39,7 +41,14 @@ impl SimulatedHost {
             })
         };
         let places = scenario.pool_ids().map(place).collect();
-        Self { main: machine(PoolId::MAIN), others, places, events: EventQueue::default() }
+        let is_plain = others.is_empty() && scenario.machine.cpu_limit.is_none();
+        Self {
+            main: machine(PoolId::MAIN),
+            others,
+            places,
+            events: EventQueue::default(),
+            is_plain,
+        }
     }
 
     /// [`Time::NEVER`] if nothing is left to happen.
@@ -47,10 +56,10 @@ impl SimulatedHost {
         self.next_due().0
     }
 
-    /// Takes the next event, if it comes before `limit` and no stall of its machine puts it off.
+    /// Takes the next event, if it comes before `limit` and no stall or CPU limit puts it off.
     #[inline(always)]
     pub fn take_before(&mut self, limit: Time) -> Option<(Time, Packed)> {
-        if !self.others.is_empty() {
+        if !self.is_plain {
             return self.take_from_any_machine(limit);
         }
         let (timer, other) = (self.main.timers.next_time(), self.events.next_time());
@@ -74,12 +83,18 @@ impl SimulatedHost {
     #[inline(never)]
     fn take_from_any_machine(&mut self, limit: Time) -> Option<(Time, Packed)> {
         let (time, due) = Some(self.next_due()).filter(|(time, _)| *time < limit)?;
-        let event = match due {
-            Due::Cpu(place) => self.at(place).cores.finish_next(),
-            Due::Timer(place) => self.at(place).timers.expire()?,
-            Due::Other => self.events.pop(),
+        let (event, place) = match due {
+            Due::Cpu(place) => return Some((time, self.at(place).cores.take_next()?)),
+            Due::Timer(place) => (self.at(place).timers.expire()?, place),
+            Due::Other => {
+                let event = self.events.pop();
+                let Some(pool) = pool_of(event.unpack()) else { return Some((time, event)) };
+                (event, self.place(pool))
+            }
         };
-        Some((time, event))
+        let Some(later) = self.at(place).cores.stopped_until() else { return Some((time, event)) };
+        self.events.push(later, event.unpack());
+        None
     }
 
     fn next_due(&self) -> (Time, Due) {
@@ -112,6 +127,15 @@ impl SimulatedHost {
     }
 }
 
+/// The pool whose own threads make `event` happen. Clients go on while a container stands still.
+fn pool_of(event: Event) -> Option<PoolId> {
+    match event {
+        Event::Resume(worker) => Some(worker.pool()),
+        Event::PolicyTimer(pool) | Event::IdleTimeout(pool) => Some(pool),
+        _ => None,
+    }
+}
+
 impl Host for SimulatedHost {
     #[inline(always)]
     fn schedule(&mut self, at: Time, event: Event) {
@@ -128,6 +152,13 @@ impl Host for SimulatedHost {
             .map_or(&self.main, |place| &self.others[usize::from(place)])
             .cores
             .used(now)
+    }
+
+    fn time_throttled(&self, now: Time, pool: PoolId) -> Time {
+        self.place(pool)
+            .map_or(&self.main, |place| &self.others[usize::from(place)])
+            .cores
+            .time_stopped(now)
     }
 
     fn start(&mut self, now: Time, worker: WorkerId) {

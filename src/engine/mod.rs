@@ -4,6 +4,7 @@ mod cores;
 mod events;
 mod host;
 mod machine;
+mod quota;
 mod timers;
 
 use crate::diagnostic::Result;

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::Result;
+use crate::scenario::quantity;
 use crate::{Diagnostic, Time, limits};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,8 +24,8 @@ impl Axis {
         let (key, list) = text.split_once('=').ok_or_else(|| wrong("there are no values"))?;
         let mut values = Vec::new();
         for item in split(list).map(str::trim) {
-            match item.split_once("..").filter(|(from, _)| magnitude(from).is_some()) {
-                Some((from, rest)) => values.extend(range(from, rest).map_err(wrong)?),
+            match item.split_once("..").filter(|(from, _)| magnitude(key, from).is_some()) {
+                Some((from, rest)) => values.extend(range(key, from, rest).map_err(wrong)?),
                 None if item.is_empty() => return Err(wrong("a value is empty")),
                 None => values.push(item.to_owned()),
             }
@@ -38,11 +39,11 @@ impl Axis {
 
     /// The values as numbers, and durations as seconds, if all of them are such.
     pub fn numbers(&self) -> Option<Vec<f64>> {
-        self.values.iter().map(|value| Some(magnitude(value)?.0)).collect()
+        self.values.iter().map(|value| Some(magnitude(&self.key, value)?.0)).collect()
     }
 
     pub fn is_time(&self) -> bool {
-        self.values[0].parse::<Time>().is_ok()
+        magnitude(&self.key, &self.values[0]).is_some_and(|(_, unit)| unit == Unit::Seconds)
     }
 }
 
@@ -60,17 +61,36 @@ fn split(list: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// A number, and whether it is the seconds of a duration.
-fn magnitude(text: &str) -> Option<(f64, bool)> {
-    let number = text.trim().parse::<f64>().ok().filter(|number| number.is_finite());
-    number.map(|n| (n, false)).or_else(|| Some((text.parse::<Time>().ok()?.as_secs_f64(), true)))
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Unit {
+    None,
+    Seconds,
+    Kilobytes,
+}
+
+/// A value in the terms of its `key`: for a CPU limit, `500m` is no number of minutes.
+fn magnitude(key: &str, text: &str) -> Option<(f64, Unit)> {
+    match key.trim().rsplit_once("machine.") {
+        Some((_, "cpu_limit")) => Some((quantity::cores(text)?, Unit::None)),
+        Some((_, "thread_memory")) => Some((quantity::bytes(text)? / 1024.0, Unit::Kilobytes)),
+        _ => {
+            let number = text.trim().parse::<f64>().ok().filter(|number| number.is_finite());
+            let seconds = || Some((text.parse::<Time>().ok()?.as_secs_f64(), Unit::Seconds));
+            number.map(|number| (number, Unit::None)).or_else(seconds)
+        }
+    }
 }
 
 /// Both ends are included. It yields at most one value past the limit.
-fn range(from: &str, rest: &str) -> Result<impl Iterator<Item = String> + use<>, &'static str> {
+fn range(
+    key: &str,
+    from: &str,
+    rest: &str,
+) -> Result<impl Iterator<Item = String> + use<>, &'static str> {
     let (to, step) = rest.split_once(':').unwrap_or((rest, "1"));
-    let (from, is_time) = magnitude(from).ok_or("the start is not a number")?;
-    let like_start = |text| magnitude(text).filter(|found| found.1 == is_time).map(|found| found.0);
+    let (from, unit) = magnitude(key, from).ok_or("the start is not a number")?;
+    let like_start =
+        |text| magnitude(key, text).filter(|found| found.1 == unit).map(|found| found.0);
     let to = like_start(to).ok_or("the ends must be both numbers or both durations")?;
     let (factor, step) = match step.trim().strip_prefix('x') {
         Some(factor) => {
@@ -99,8 +119,10 @@ fn range(from: &str, rest: &str) -> Result<impl Iterator<Item = String> + use<>,
         let value = from * f64::powf(factor, n as f64) + step * n as f64;
         if value.fract() == 0.0 { value } else { format!("{value:.13e}").parse().unwrap_or(value) }
     };
-    let show = move |value: f64| {
-        if is_time { Time::from_secs_f64(value).to_string() } else { value.to_string() }
+    let show = move |value: f64| match unit {
+        Unit::None => value.to_string(),
+        Unit::Seconds => Time::from_secs_f64(value).to_string(),
+        Unit::Kilobytes => format!("{value}KB"),
     };
     Ok((0..=limits::SWEEP_POINTS).map(nth).take_while(move |value| *value <= to).map(show))
 }
@@ -116,6 +138,8 @@ mod tests {
             ("k=0.1..0.3:0.1", "0.1|0.2|0.3"),
             ("k=8..100:x2", "8|16|32|64"),
             ("k=500ms..1.5s:500ms", "500ms|1s|1500ms"),
+            ("machine.cpu_limit=500m..1.5:500m", "0.5|1|1.5"),
+            ("pools.b.machine.thread_memory=256KB..1MB:x2", "256KB|512KB|1024KB"),
             ("k={ a = 1, b = 2 },\"x,y\",../log.csv", "{ a = 1, b = 2 }|\"x,y\"|../log.csv"),
         ] {
             assert_eq!(Axis::parse(text).unwrap().values.join("|"), values);

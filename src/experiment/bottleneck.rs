@@ -3,7 +3,7 @@
 use super::{Exam, Examiner, Progress, Terms};
 use crate::diagnostic::Result;
 use crate::metrics::{Held, Occupancy};
-use crate::scenario::{PoolId, Scenario};
+use crate::scenario::{PoolId, Scenario, ServerKind};
 use crate::{Document, Model, engine, limits};
 
 /// Enough to tell a limit that matters from one that does not.
@@ -34,6 +34,8 @@ pub enum Limit {
     /// Of the machine that this pool owns.
     Cores(PoolId),
     Resource(usize),
+    /// Tomcat's `max_connections`.
+    Connections,
     /// By its key for `--set`.
     Limiter(String),
 }
@@ -118,6 +120,7 @@ impl Limit {
         let mut all: Vec<Self> = scenario.machine_owners().map(Self::Cores).collect();
         all.extend(scenario.pool_ids().map(Self::Pool));
         all.extend((0..scenario.resources.len()).map(Self::Resource));
+        all.extend(scenario.has_server(ServerKind::Tomcat).then_some(Self::Connections));
         let limited = scenario.pool_ids().filter(|pool| model.pool(*pool).limiter.is_some());
         all.extend(limited.map(|pool| match pool {
             PoolId::MAIN => Self::Limiter("limiter".to_owned()),
@@ -131,11 +134,22 @@ impl Limit {
     fn lift(&self, document: &mut Document, scenario: &Scenario) -> Result<()> {
         let (key, value) = match self {
             Self::Pool(pool) => return document.unbound_pool(&scenario.table_of(*pool)),
-            Self::Cores(pool) => (scenario.machine_key(*pool, "cores"), limits::CORES.to_string()),
+            Self::Cores(pool) => {
+                if scenario.machine_of(*pool).cpu_limit.is_some() {
+                    document.set_by(
+                        "--set",
+                        &scenario.machine_key(*pool, "cpu_limit"),
+                        &limits::CORES.to_string(),
+                    )?;
+                }
+                (scenario.machine_key(*pool, "cores"), limits::CORES.to_string())
+            }
+            // With its contention, which would grow as the limit went.
             Self::Resource(index) => (
-                format!("resources.{}.capacity", scenario.resources[*index].name),
-                u32::MAX.to_string(),
+                format!("resources.{}", scenario.resources[*index].name),
+                format!("{{ capacity = {} }}", u32::MAX),
             ),
+            Self::Connections => ("server.max_connections".to_owned(), i32::MAX.to_string()),
             Self::Limiter(key) => {
                 (key.clone(), format!("{{ kind = 'fixed', limit = {} }}", limits::LIVE_TASKS))
             }

@@ -6,6 +6,7 @@ use super::comparison::Contender;
 use super::{Comparison, Options, Progress};
 use crate::diagnostic::Result;
 use crate::policy::Policies;
+use crate::scenario::ServerKind;
 use crate::{Diagnostic, Document, Model, limits};
 
 const RUNS: u32 = 20;
@@ -93,7 +94,8 @@ fn documents(
     let own = Model::without_logs(&written, policies)?;
     let own_policy = &own.main_pool().policy;
     if documents.is_empty() {
-        for name in DEFAULT_POLICIES {
+        let fits = |name: &&str| !own.scenario.has_server(ServerKind::Tomcat) || *name != "dotnet";
+        for name in DEFAULT_POLICIES.into_iter().filter(fits) {
             let mut document = written.clone();
             document.replace_pool(name)?;
             if name != own_policy {

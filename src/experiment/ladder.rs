@@ -74,6 +74,11 @@ impl Ladder {
 
     /// Where to put the setting that `model` has, and the line for that place.
     pub fn lines_to_paste(&self, model: &Model) -> Vec<(&'static str, String)> {
+        if let Some((server, key)) =
+            model.scenario.server.zip(self.axis.key.strip_prefix("server."))
+        {
+            return server.lines_to_paste(key);
+        }
         let key = key_within(&self.axis.key, model, self.pool);
         key.map(|key| model.pool(self.pool).config.lines_to_paste(key)).unwrap_or_default()
     }

@@ -189,20 +189,29 @@ impl Tuner {
     ) -> Result<Search<'_>> {
         let beyond = if self.ladder.is_short_list() { usize::MAX } else { RUNGS_BEYOND };
         let (mut search, mut first_error) = (Search::new(&self.ladder, 0, beyond, 0.0), None);
+        // Once the first seeds have misled, each pass is confirmed at once. Else the search would creep
+        // along a range of values that all pass on just those seeds.
+        let mut is_wary = false;
         loop {
             while let Some(place) = search.next() {
                 match self.document_at(place).and_then(|at| self.candidate(at, progress)) {
-                    Ok(candidate) => _ = candidates.insert(place, candidate),
+                    Ok(mut candidate) => {
+                        if is_wary && candidate.search.passed {
+                            self.confirm(&mut candidate, progress)?;
+                        }
+                        candidates.insert(place, candidate);
+                    }
                     Err(error) if error.is_unknown_name() => return Err(error),
                     // The scenario may not allow this value, and yet allow others.
                     Err(error) => _ = first_error.get_or_insert(error),
                 }
-                search.mark(place, candidates.get(&place).map(|one| self.mark(&one.search)));
+                search.mark(place, candidates.get(&place).map(|one| self.mark(one.latest())));
             }
             match search.cheapest().and_then(|place| Some((place, candidates.get_mut(&place)?))) {
                 Some((place, cheapest)) if cheapest.confirmation.is_none() => {
                     self.confirm(cheapest, progress)?;
                     search.mark(place, Some(self.mark(cheapest.latest())));
+                    is_wary |= !cheapest.latest().passed;
                 }
                 _ => return first_error.filter(|_| candidates.is_empty()).map_or(Ok(search), Err),
             }

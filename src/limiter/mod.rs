@@ -1,6 +1,10 @@
 //! Concurrency limiters, which stand in front of a pool and admit only so many tasks at once.
 
+mod adaptive;
+mod aimd;
 mod fixed;
+mod gradient;
+mod vegas;
 
 use std::sync::Arc;
 
@@ -47,6 +51,10 @@ const COMMON: &[Key] = &[
 pub(crate) fn builtin() -> Registry<Factory<dyn Limiter>> {
     let mut kinds = Registry::new(COMMON);
     kinds.add("fixed", Some(fixed::KEYS), |settings, _| fixed::Fixed::read(settings).map(factory));
+    kinds.add("aimd", Some(aimd::KEYS), |settings, _| aimd::read(settings).map(factory));
+    kinds.add("vegas", Some(vegas::KEYS), |settings, _| vegas::read(settings).map(factory));
+    kinds
+        .add("gradient", Some(gradient::KEYS), |settings, _| gradient::read(settings).map(factory));
     kinds
 }
 

@@ -4,7 +4,9 @@ use super::collapse::{Flow, Pulse, Pulses};
 use super::tally::Tally;
 use super::{Deadlock, Ledger, Levels, Outcome, Queueing, Run, Sample, Summary};
 use crate::Time;
-use crate::scenario::{PoolId, Scenario};
+use crate::scenario::{Machine, PoolId, Scenario};
+
+const MEGABYTE: f64 = 1024.0 * 1024.0;
 
 /// One task's life: a row of `tasks.csv`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,7 +22,7 @@ pub struct TaskRecord {
 
 pub struct Recorder<'a> {
     scenario: &'a Scenario,
-    cores: u32,
+    machine: &'a Machine,
     tallies: Vec<Tally>,
     timeline: Vec<Sample>,
     pulses: Pulses,
@@ -37,7 +39,7 @@ impl<'a> Recorder<'a> {
         let counted_from = |background| if background { Time::NEVER } else { scenario.warm_up };
         Self {
             scenario,
-            cores: scenario.machine.cores,
+            machine: &scenario.machine,
             tallies: scenario
                 .workloads
                 .iter()
@@ -55,7 +57,7 @@ impl<'a> Recorder<'a> {
 
     /// For the visits to a further pool.
     pub fn of_pool(scenario: &'a Scenario, pool: PoolId) -> Self {
-        Self { cores: scenario.machine_of(pool).cores, ..Self::new(scenario, false) }
+        Self { machine: scenario.machine_of(pool), ..Self::new(scenario, false) }
     }
 
     /// Whether a task is in the totals.
@@ -145,7 +147,7 @@ impl<'a> Recorder<'a> {
     }
 
     pub fn finish(self, ending: Ending) -> Run {
-        let Ending { seed, end, ledger, cpu_time, deadlock, queueing } = ending;
+        let Ending { seed, end, ledger, cpu_time, throttled, deadlock, queueing } = ending;
         let last_pulse = self.pulse(end, queueing);
         let collapsed = deadlock.is_some() || self.pulses.have_collapsed(self.scenario, last_pulse);
         let counted_seconds = (end - self.scenario.warm_up).as_secs_f64();
@@ -174,6 +176,12 @@ impl<'a> Recorder<'a> {
             thread_seconds,
             threads_started: ledger.threads_started,
             cpu_percent: self.cpu_percent(cpu_time, end),
+            throttled_percent: ratio(100.0 * throttled.as_secs_f64(), end.as_secs_f64())
+                .unwrap_or(0.0),
+            peak_memory_mb: self
+                .machine
+                .thread_memory_bytes
+                .map(|bytes| bytes * f64::from(ledger.peak_threads) / MEGABYTE),
             deadlocked: deadlock.is_some(),
             collapsed,
             recovery_s: queueing.backlogs.recovery().filter(|_| !collapsed).map(Time::as_secs_f64),
@@ -208,7 +216,7 @@ impl<'a> Recorder<'a> {
     }
 
     fn cpu_percent(&self, cpu_time: Time, span: Time) -> f64 {
-        let available = span.as_secs_f64() * f64::from(self.cores);
+        let available = span.as_secs_f64() * f64::from(self.machine.cores);
         ratio(100.0 * cpu_time.as_secs_f64(), available).unwrap_or(0.0)
     }
 }
@@ -219,6 +227,7 @@ pub struct Ending {
     pub end: Time,
     pub ledger: Ledger,
     pub cpu_time: Time,
+    pub throttled: Time,
     pub deadlock: Option<Deadlock>,
     pub queueing: Queueing,
 }

@@ -44,7 +44,7 @@ pub struct Totals {
     pub cancelled: u64,
     /// Tasks without an outcome when the run ended.
     pub unfinished: u64,
-    /// Attempts after the first.
+    /// Attempts after the first, at tasks and at their calls.
     pub retries: u64,
     /// Completed tasks a second.
     pub goodput_per_s: f64,
@@ -119,6 +119,10 @@ pub struct Summary {
     pub threads_started: u64,
     /// The cores' mean load.
     pub cpu_percent: f64,
+    /// The share of the time for which the CPU limit stopped everything.
+    pub throttled_percent: f64,
+    /// The memory of the most threads at any moment, if the machine has a `thread_memory`.
+    pub peak_memory_mb: Option<f64>,
     /// Whether some tasks could never have finished.
     pub deadlocked: bool,
     /// Whether it deadlocked, ended on a backlog that it could not clear, or ended by losing most of

@@ -90,6 +90,8 @@ metrics! {
     ALL_MAX "all_latency_max_s" "all latency max" Seconds InExperiments Tasks |t| Some(t.all?.max_s);
     INCOMPLETE "incomplete_percent" "incomplete percent" Percent InExperiments Tasks |t| Some(t.incomplete_percent());
     RECOVERY "recovery_s" "recovery" Seconds InSummary Pool |s| Some(s.recovery_s.unwrap_or(f64::INFINITY));
+    THROTTLED "throttled_percent" "throttled percent" Percent IfAny Pool |s| Some(s.throttled_percent);
+    PEAK_MEMORY "peak_memory_mb" "peak memory in MB" Count IfAny Pool |s| s.peak_memory_mb;
 }
 
 /// Each latency of the completed tasks, with the same over all tasks.

@@ -28,7 +28,7 @@ pub use config::{Description, Knob, PoolConfig};
 pub use policies::Policies;
 pub(crate) use pool::Order;
 pub use pool::Pool;
-use rules::Unmounting;
+pub(crate) use rules::Unmounting;
 pub use rules::{QueueOrder, Rules, WakeOrder};
 
 pub use crate::metrics::Reason;

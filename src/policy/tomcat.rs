@@ -56,7 +56,7 @@ impl PoolConfig for Tomcat {
     }
 
     fn describe(&self) -> Description {
-        Description::sized("min_threads", self.min_threads)
+        Description::sized("max_threads", self.rules.max_threads)
     }
 
     fn knob(&self) -> Option<Knob> {

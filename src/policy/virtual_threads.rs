@@ -56,4 +56,10 @@ impl PoolConfig for VirtualThreads {
         let line = format!("-Djdk.virtualThreadScheduler.parallelism={}", self.parallelism);
         if key == "parallelism" { vec![("JVM option", line)] } else { Vec::new() }
     }
+
+    fn cautions(&self, _: &str) -> Vec<String> {
+        let caution =
+            "More carriers only make room for pinned tasks. JDK 24 ends pinning by `synchronized`.";
+        (self.version < 24).then(|| caution.to_owned()).into_iter().collect()
+    }
 }

@@ -3,6 +3,8 @@
 //! A discipline orders only the new tasks among themselves. Their turns among the children,
 //! continuations and completions in the same queue stay as the policy has them.
 
+mod adaptive_lifo;
+mod codel;
 mod lifo;
 
 use std::sync::Arc;
@@ -50,6 +52,12 @@ pub(crate) fn builtin() -> Registry<Config> {
     let mut kinds = Registry::<Config>::new(COMMON);
     kinds.add("fifo", Some(&[]), |_, _| Ok(None));
     kinds.add("lifo", Some(&[]), |_, _| Ok(Some(factory(lifo::Lifo))));
+    kinds.add("codel", Some(codel::KEYS), |settings, _| {
+        Ok(Some(factory(codel::Codel::read(settings)?)))
+    });
+    kinds.add("adaptive-lifo", Some(adaptive_lifo::KEYS), |settings, _| {
+        Ok(Some(factory(adaptive_lifo::AdaptiveLifo::read(settings)?)))
+    });
     kinds
 }
 

@@ -32,6 +32,15 @@ fn computing_machines(scenario: &Scenario) -> impl Iterator<Item = PoolId> {
 pub fn mismatch(scenario: &Scenario) -> Option<String> {
     let (wanted, host) = (wanted(scenario), available());
     let owners: Vec<PoolId> = computing_machines(scenario).collect();
+    if let Some(owner) =
+        owners.iter().find(|owner| scenario.machine_of(**owner).cpu_limit.is_some())
+    {
+        return Some(format!(
+            "{} is not enforced on real threads: the pools see it as their processor count, but nothing \
+             is throttled. To enforce it, run sim in a container with that limit.",
+            scenario.machine_key(*owner, "cpu_limit")
+        ));
+    }
     if owners.len() > 1 {
         let warning = "the scenario has `cpu` steps on several machines, but here they all share this host's cores, which may spoil the comparison.";
         return Some(warning.to_owned());

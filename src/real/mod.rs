@@ -117,6 +117,6 @@ fn past_the_cap(cap: u32) -> Diagnostic {
     Diagnostic::input(format!("the real pool grew past the cap of {cap} threads"), CAP_REMEDY)
 }
 
-fn interrupted() -> Diagnostic {
+pub fn interrupted() -> Diagnostic {
     Diagnostic::failed("the run was interrupted".to_owned())
 }

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::format::shell_word;
 use crate::experiment::{Bottleneck, Diagnosis, Limit};
 use crate::metrics::{Held, Pursuit};
 use crate::scenario::{Activity, PoolId, Resource};
@@ -14,6 +15,26 @@ impl Diagnosis {
     /// The bottleneck, and then where the time of the threads of `pool` goes.
     pub(super) fn sentences(&self, pool: PoolId) -> Vec<String> {
         [vec![self.sentence()], self.time_sentences(pool)].concat()
+    }
+
+    /// How to tune the bottleneck instead of `tuned`, if it is another key that counts something.
+    pub(super) fn other_key(&self, tuned: &str) -> Option<String> {
+        let Bottleneck::Limits(limits) = &self.bottleneck else { return None };
+        let scenario = &self.model.scenario;
+        let key = |limit: &Limit| match *limit {
+            Limit::Pool(id) => Some(format!(
+                "{}.{}",
+                scenario.table_of(id),
+                self.model.pool(id).config.knob()?.key
+            )),
+            Limit::Resource(index) => {
+                Some(format!("resources.{}.capacity", scenario.resources[index].name))
+            }
+            Limit::Connections => Some("server.max_connections".to_owned()),
+            Limit::Cores(_) | Limit::Limiter(_) => None,
+        };
+        let key = limits.iter().filter_map(key).find(|key| key != tuned)?;
+        Some(format!("To tune that instead, add --vary {}.", shell_word(&format!("{key}=1..1000"))))
     }
 
     fn sentence(&self) -> String {
@@ -89,7 +110,7 @@ impl Diagnosis {
         let held = |limit: &Limit| match *limit {
             Limit::Resource(index) => Some(Held::Permit(index)),
             Limit::Pool(pool) => Some(Held::Thread(pool)),
-            Limit::Cores(_) | Limit::Limiter(_) => None,
+            Limit::Cores(_) | Limit::Connections | Limit::Limiter(_) => None,
         };
         let mut to_visit: Vec<Held> = limits.iter().filter_map(held).collect();
         to_visit.push(Held::Thread(pool));
@@ -140,12 +161,19 @@ impl Diagnosis {
         let scenario = &self.model.scenario;
         match limit {
             Limit::Cores(pool) => {
-                let cores = scenario.machine_of(*pool).cores;
-                format!("the CPU ({} = {cores})", scenario.machine_key(*pool, "cores"))
+                let machine = scenario.machine_of(*pool);
+                let key =
+                    if machine.capacity() < machine.cores.into() { "cpu_limit" } else { "cores" };
+                format!("the CPU ({} = {})", scenario.machine_key(*pool, key), machine.capacity())
             }
             Limit::Resource(index) => {
-                let Resource { name, capacity } = &scenario.resources[*index];
-                format!("the resource `{name}` (capacity = {capacity})")
+                let resource @ Resource { name, capacity, .. } = &scenario.resources[*index];
+                let slowing = if resource.slows() { ", and it slows as more use it" } else { "" };
+                format!("the resource `{name}` (capacity = {capacity}{slowing})")
+            }
+            Limit::Connections => {
+                let most = scenario.server.map_or(0, |server| server.max_connections);
+                format!("Tomcat's connections (server.max_connections = {most})")
             }
             Limit::Limiter(key) => format!("the limiter (`{key}`)"),
             Limit::Pool(id) => {

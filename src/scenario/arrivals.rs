@@ -22,7 +22,7 @@ pub enum Pattern {
     Burst { count: u32, every: Time, times: u32 },
     Steady(Vec<RateSegment>),
     Poisson(Vec<RateSegment>),
-    Closed { users: u32, think: Distribution },
+    Closed { users: u32, think: Distribution, ramp: Time },
     Trace(Box<Trace>),
 }
 
@@ -46,6 +46,7 @@ const BURST: &[Key] = &[
 const CLOSED: &[Key] = &[
     Key::whole("users", 0..=limits::USERS, "Each sends again when answered").required("100"),
     Key::shape("think", Shape::Distribution, "The pause before the next task").or("0s"),
+    Key::duration("ramp", "The users start evenly spread over this time"),
 ];
 
 impl Arrivals {
@@ -72,6 +73,7 @@ impl Arrivals {
             _ => Pattern::Closed {
                 users: read_count(&mut table, "users", load, limits::USERS)?,
                 think: Distribution::read(table.field("think")?)?,
+                ramp: table.read_optional("ramp")?.unwrap_or_default(),
             },
         };
         if stated_until.is_some_and(|until| until <= start) {
@@ -143,8 +145,16 @@ impl Arrivals {
                 .iter()
                 .map(|segment| RateSegment { end: segment.end.min(until), ..*segment }.arrivals())
                 .sum(),
-            Pattern::Closed { users, think } => {
-                f64::from(*users) * span.as_secs_f64() / (task_seconds + think.mean_seconds(0.0))
+            Pattern::Closed { users, think, ramp } => {
+                // On average a user joins half way up the ramp.
+                let ramping = span.min(*ramp).as_secs_f64();
+                let missed = if ramping > 0.0 {
+                    ramping - ramping.powi(2) / (2.0 * ramp.as_secs_f64())
+                } else {
+                    0.0
+                };
+                f64::from(*users) * (span.as_secs_f64() - missed)
+                    / (task_seconds + think.mean_seconds(0.0))
             }
             Pattern::Trace(_) => self.requests().partition_point(|row| row.offset < span) as f64,
         }

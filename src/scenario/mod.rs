@@ -11,8 +11,11 @@ pub mod key;
 mod machine;
 mod node;
 pub mod pools;
+pub mod quantity;
 mod rate;
 mod replay;
+mod resource;
+pub mod retry;
 pub mod schema;
 mod server;
 mod settings;
@@ -28,13 +31,15 @@ pub use distribution::{Distribution, exponential};
 pub use document::Document;
 pub use field::{Field, Place};
 pub use key::Key;
-pub use machine::Machine;
+pub use machine::{ColdStart, CpuLimit, Machine};
 pub use pools::{NamedPool, PoolId};
 pub use rate::RateSegment;
+pub use resource::Resource;
+pub use retry::{Breaker, Retry};
 pub use server::{Server, ServerKind};
 pub use settings::Settings;
-pub use steps::{Activity, Demand, Join, Step, Via, Wait};
-pub use workload::{Retry, Workload};
+pub use steps::{Activity, Demand, Join, Step, Variation, Via, Wait};
+pub use workload::Workload;
 
 use std::path::Path;
 
@@ -71,12 +76,6 @@ pub struct Scenario {
     pub workloads: Vec<Workload>,
 }
 
-#[derive(Clone, Debug)]
-pub struct Resource {
-    pub name: String,
-    pub capacity: u32,
-}
-
 #[derive(Clone, Copy, Debug)]
 pub struct Shutdown {
     /// From now on, new tasks are rejected.
@@ -99,13 +98,15 @@ const KEYS: &[Key] = &[
     Key::shape("server", Shape::Server, "The web server in front of the main pool"),
     Key::shape("pool", Shape::MainPool, "The main pool"),
     Key::new("pools", Kind::Named(&Kind::Shape(Shape::FurtherPool)), "Further pools, by name"),
-    Key::new("resources", Kind::Named(&Kind::Table(RESOURCE)), "Locks and semaphores, by name"),
+    Key::new(
+        "resources",
+        Kind::Named(&Kind::Table(resource::KEYS)),
+        "Locks and semaphores, by name",
+    ),
     Key::table("shutdown", SHUTDOWN, "When and how the service stops"),
     Key::new("workload", Kind::List(&Kind::Table(workload::KEYS)), "The work").required("[]"),
     Key::new("variant", Kind::List(&Kind::Table(variant::KEYS)), "Alternatives for sim compare"),
 ];
-const RESOURCE: &[Key] =
-    &[Key::whole("capacity", 1..=u32::MAX, "The number of permits").required("10")];
 const SHUTDOWN: &[Key] = &[
     Key::duration("at", "From now on, new tasks are rejected").required("\"60s\""),
     Key::choice("mode", &DRAINS, "Whether accepted work is finished").or("drain"),
@@ -140,7 +141,7 @@ impl Scenario {
             machine: Machine::read(top.table("machine")?)?,
             server: top.optional_table("server")?.map(Server::read).transpose()?,
             pools: pools::read(&mut top)?,
-            resources: read_resources(top.table("resources")?)?,
+            resources: Resource::read_all(top.table("resources")?)?,
             shutdown: top.optional_table("shutdown")?.map(read_shutdown).transpose()?,
             workloads: Vec::new(),
         };
@@ -253,7 +254,7 @@ impl Scenario {
         } else {
             self.duration.unwrap_or(Time::NEVER)
         };
-        workload.expected_tasks(until, self.machine_of(workload.pool).cores)
+        workload.expected_tasks(until, self.machine_of(workload.pool).processors())
     }
 
     /// The same, with their children and calls.
@@ -287,7 +288,7 @@ impl Scenario {
         };
         for (index, field) in fields.into_iter().enumerate() {
             let mut table = field.table()?;
-            let workload = Workload::read(&mut table, index, &around)?;
+            let mut workload = Workload::read(&mut table, index, &around)?;
             if self.workloads.iter().any(|other| other.name == workload.name) {
                 return Err(table.refuse("name", "another workload has this name", "rename one"));
             }
@@ -299,6 +300,7 @@ impl Scenario {
                     remedy,
                 ));
             }
+            steps::mark_what_varies(&mut workload.steps, workload.pool, self, &[]);
             self.workloads.push(workload);
         }
         Ok(())
@@ -349,15 +351,6 @@ impl Scenario {
 
 fn read_target(field: &Field<'_>) -> Result<(String, Place)> {
     Ok((field.as_text()?, field.place()))
-}
-
-fn read_resources(mut table: Settings<'_>) -> Result<Vec<Resource>> {
-    let read_one = |(name, field): (String, Field<'_>)| {
-        let mut resource = field.table()?;
-        resource.allow_only(RESOURCE)?;
-        Ok(Resource { name, capacity: resource.read("capacity")? })
-    };
-    table.entries().map(read_one).collect()
 }
 
 fn read_shutdown(mut table: Settings<'_>) -> Result<Shutdown> {

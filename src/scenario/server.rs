@@ -51,6 +51,21 @@ impl Server {
         let (backlog, keep_alive) = (table.read("backlog")?, table.read("keep_alive")?);
         Ok(Self { kind, backlog, keep_alive, max_connections, max_keep_alive_requests })
     }
+
+    /// How to give the real server the value that `key` has here: each place, with its line.
+    pub fn lines_to_paste(&self, key: &str) -> Vec<(&'static str, String)> {
+        let (attribute, property, value) = match key {
+            "max_connections" => ("maxConnections", "max-connections", self.max_connections),
+            "backlog" if self.kind == ServerKind::Tomcat => {
+                ("acceptCount", "accept-count", self.backlog)
+            }
+            _ => return Vec::new(),
+        };
+        vec![
+            ("server.xml", format!("{attribute}=\"{value}\"")),
+            ("Spring Boot", format!("server.tomcat.{property}={value}")),
+        ]
+    }
 }
 
 impl ServerKind {

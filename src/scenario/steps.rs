@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use super::key::{Kind, Shape};
 use super::slowdown::{self, Factors, Slowdown};
 use super::workload::Surroundings;
-use super::{Distribution, Field, Key, PoolId, Settings, pools};
+use super::{
+    Breaker, ColdStart, Distribution, Field, Key, PoolId, Retry, Scenario, Settings, pools, retry,
+};
 use crate::diagnostic::Result;
 use crate::{Time, limits};
 
@@ -26,6 +28,8 @@ pub enum Step {
         pool: PoolId,
         wait: Wait,
         timeout: Option<Time>,
+        retry: Option<Retry>,
+        breaker: Option<Breaker>,
         steps: Vec<Step>,
     },
     Hold {
@@ -99,6 +103,15 @@ pub struct Demand {
     pub via: Via,
     /// Whether it is inside `synchronized`.
     pub pins: bool,
+    /// Absent for most steps, whose time depends on nothing else in the run.
+    pub varies: Option<Box<Variation>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Variation {
+    /// The resources that are held around the step, and that slow as more use them.
+    pub contended: Vec<usize>,
+    pub cold_start: Option<ColdStart>,
 }
 
 impl Demand {
@@ -156,6 +169,8 @@ pub const KINDS: [&[Key]; 7] = [
         Key::choice("wait", &CALL_WAITS, "The caller waits as in the step of this name")
             .or("block"),
         TIMEOUT,
+        retry::RETRY,
+        retry::BREAKER,
         STEPS,
     ],
 ];
@@ -189,12 +204,12 @@ pub fn read(
     if steps.is_empty() {
         return Err(parent.refuse("steps", "is empty", "add a step, such as { block = \"50ms\" }"));
     }
-    let count = descendants(&steps);
+    let count = most_descendants(&steps);
     if count > f64::from(limits::DESCENDANTS) {
         return Err(parent.refuse(
             "steps",
             format!("one task forks {count} children, past the limit of {}", limits::DESCENDANTS),
-            "nested forks multiply: lower a `fork` count",
+            "nested forks and retries multiply: lower a `fork` count, or a call's `retry.max`",
         ));
     }
     Ok(steps)
@@ -232,6 +247,8 @@ fn read_step(mut table: Settings<'_>, around: &Surroundings<'_>, depth: usize) -
             pool: pools::find(&table.field("call")?, around.pools)?,
             wait: table.choose("wait", &CALL_WAITS)?,
             timeout: table.read_optional("timeout")?,
+            retry: table.optional_table("retry")?.map(Retry::read).transpose()?,
+            breaker: table.optional_table("breaker")?.map(Breaker::read).transpose()?,
             steps: read(&mut table, around, depth + 1)?,
         },
     };
@@ -254,6 +271,7 @@ fn read_demand(table: &mut Settings<'_>, kind: &'static str) -> Result<Demand> {
         timeout: table.read_optional("timeout")?.unwrap_or(Time::NEVER),
         via: table.choose_optional("via", &VIAS)?.unwrap_or(Via::Queue),
         pins: table.read_optional("pins")?.unwrap_or(false),
+        varies: None,
     })
 }
 
@@ -286,6 +304,31 @@ fn find_resource(field: &Field<'_>, resources: &BTreeMap<&str, usize>) -> Result
         };
         field.refuse(format!("unknown resource {name:?}"), remedy)
     })
+}
+
+/// Notes in each timed step what else its time depends on. `held` are the resources around `steps`.
+pub fn mark_what_varies(steps: &mut [Step], pool: PoolId, scenario: &Scenario, held: &[usize]) {
+    for step in steps {
+        match step {
+            Step::Timed(activity, demand) => {
+                let cold_start =
+                    scenario.machine_of(pool).cold_start.filter(|_| *activity == Activity::Cpu);
+                let varies = !held.is_empty() || cold_start.is_some();
+                demand.varies =
+                    varies.then(|| Box::new(Variation { contended: held.to_vec(), cold_start }));
+            }
+            Step::Hold { resource, steps, .. } => {
+                let is_new = scenario.resources[*resource].slows() && !held.contains(resource);
+                let held: Vec<usize> =
+                    held.iter().copied().chain(is_new.then_some(*resource)).collect();
+                mark_what_varies(steps, pool, scenario, &held);
+            }
+            Step::Fork { on, steps, .. } => {
+                mark_what_varies(steps, on.unwrap_or(pool), scenario, held)
+            }
+            Step::Call { pool, steps, .. } => mark_what_varies(steps, *pool, scenario, held),
+        }
+    }
 }
 
 /// The sum of `value` over all that one task does, each child's steps included. The steps begin in
@@ -321,6 +364,21 @@ pub fn descendants(steps: &[Step]) -> f64 {
         Step::Call { .. } => 1.0,
         _ => 0.0,
     })
+}
+
+/// The same if every call used all its retries, which multiply where calls nest.
+fn most_descendants(steps: &[Step]) -> f64 {
+    let of_step = |step: &Step| match step {
+        Step::Timed(..) => 0.0,
+        Step::Hold { steps, .. } => most_descendants(steps),
+        Step::Fork { children, steps, .. } => {
+            f64::from(*children) * (1.0 + most_descendants(steps))
+        }
+        Step::Call { retry, steps, .. } => {
+            f64::from(1 + retry.map_or(0, |retry| retry.max)) * (1.0 + most_descendants(steps))
+        }
+    };
+    steps.iter().map(of_step).sum()
 }
 
 /// About how long one task takes if it never queues, in seconds.

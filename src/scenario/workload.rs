@@ -6,7 +6,9 @@ use std::path::Path;
 use super::key::{Kind, Shape};
 use super::replay::LogStore;
 use super::slowdown::Slowdown;
-use super::{Activity, Arrivals, Key, NamedPool, Pattern, PoolId, Settings, Step, pools, steps};
+use super::{
+    Activity, Arrivals, Key, NamedPool, Pattern, PoolId, Retry, Settings, Step, pools, retry, steps,
+};
 use crate::diagnostic::Result;
 use crate::{Time, limits};
 
@@ -30,16 +32,6 @@ pub struct Workload {
 pub struct Timeout {
     pub after: Time,
     pub cancels: bool,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Retry {
-    pub max: u32,
-    pub backoff: Time,
-    pub multiplier: f64,
-    pub max_backoff: Time,
-    /// The share of each backoff that is random.
-    pub jitter: f64,
 }
 
 /// What a workload needs to know of the scenario around it.
@@ -71,14 +63,7 @@ pub const KEYS: &[Key] = &[
     Key::number("failure_rate", 0.0..=1.0, "The share of attempts that fail").or("0.0"),
     Key::positive_duration("timeout", "How long a caller waits for an attempt"),
     Key::choice("on_timeout", &ON_TIMEOUT, "What becomes of the work then").or("continue"),
-    Key::table("retry", RETRY, "Whether and when a caller tries again"),
-];
-const RETRY: &[Key] = &[
-    Key::whole("max", 0..=limits::RETRIES, "The most retries").required("3"),
-    Key::duration("backoff", "The first pause").or("0s"),
-    Key::number("multiplier", 1.0..=100.0, "By how much each pause grows").or("2.0"),
-    Key::duration("max_backoff", "The longest pause").or("1h"),
-    Key::number("jitter", 0.0..=1.0, "The share of a pause that is random").or("0.0"),
+    retry::RETRY,
 ];
 
 impl Workload {
@@ -98,7 +83,7 @@ impl Workload {
             priority: table.read("priority")?,
             failure_rate: table.read("failure_rate")?,
             timeout: read_timeout(table)?,
-            retry: table.optional_table("retry")?.map(read_retry).transpose()?,
+            retry: table.optional_table("retry")?.map(Retry::read).transpose()?,
             arrivals: Arrivals::read(
                 table.field("arrivals")?.table()?,
                 around,
@@ -149,8 +134,8 @@ impl Workload {
     /// The same, in the pools that `counts` picks.
     pub fn seconds_on(&self, activity: Activity, counts: impl Fn(PoolId) -> bool) -> f64 {
         self.sum(|step, pool| match step {
-            Step::Timed(kind, demand) if *kind == activity && counts(pool) => {
-                demand.duration.mean_seconds(self.arrivals.logged_mean_seconds())
+            Step::Timed(kind, _) if *kind == activity && counts(pool) => {
+                self.seconds_of(std::slice::from_ref(step))
             }
             _ => 0.0,
         })
@@ -201,15 +186,4 @@ fn read_timeout(table: &mut Settings<'_>) -> Result<Option<Timeout>> {
         }
         None => Ok(None),
     }
-}
-
-fn read_retry(mut table: Settings<'_>) -> Result<Retry> {
-    table.allow_only(RETRY)?;
-    Ok(Retry {
-        max: table.read("max")?,
-        backoff: table.read("backoff")?,
-        multiplier: table.read("multiplier")?,
-        max_backoff: table.read("max_backoff")?,
-        jitter: table.read("jitter")?,
-    })
 }

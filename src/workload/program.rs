@@ -1,7 +1,9 @@
 //! A workload's nested steps, flattened so that a task's whole position is one number.
 
+use std::collections::BTreeMap;
+
 use crate::Time;
-use crate::scenario::{Activity, Demand, Join, PoolId, Step, Wait, Workload};
+use crate::scenario::{Activity, Breaker, Demand, Join, PoolId, Retry, Step, Wait, Workload};
 
 #[derive(Clone, Debug)]
 #[repr(u8)] // A plain tag is quicker to read than one packed into a field.
@@ -19,7 +21,18 @@ pub enum Op {
     Release {
         resource: usize,
     },
+    /// Follows the `call` at this position, if that has a `retry` or a `breaker`.
+    AfterCall {
+        call: u32,
+    },
     End,
+}
+
+/// What protects a call.
+#[derive(Clone, Copy, Debug)]
+pub struct Guard {
+    pub retry: Option<Retry>,
+    pub breaker: Option<Breaker>,
 }
 
 /// A `fork` or a `call`, which is a fork of one child.
@@ -30,6 +43,7 @@ pub struct Fork {
     pub wait: Wait,
     pub inlines: bool,
     pub timeout: Option<Time>,
+    pub is_guarded: bool,
     /// The pool that the children enter from outside. Absent if they are queued as from a worker.
     pub enters: Option<PoolId>,
     /// Where the parent goes on.
@@ -39,11 +53,13 @@ pub struct Fork {
 #[derive(Clone, Debug)]
 pub struct Program {
     pub ops: Vec<Op>,
+    /// By the position of their call.
+    pub guards: BTreeMap<u32, Guard>,
 }
 
 impl Program {
     pub fn new(workload: &Workload) -> Self {
-        let mut program = Self { ops: Vec::new() };
+        let mut program = Self { ops: Vec::new(), guards: BTreeMap::new() };
         program.append(&workload.steps, workload.pool, Op::End);
         program
     }
@@ -57,7 +73,7 @@ impl Program {
             position = match self.ops[position] {
                 Op::End => return (held, position as u32),
                 Op::Fork(Fork { after, .. }) | Op::Acquire { after, .. } => after as usize,
-                Op::Timed(..) => position + 1,
+                Op::Timed(..) | Op::AfterCall { .. } => position + 1,
                 Op::Release { resource } => {
                     held.push(resource);
                     position + 1
@@ -69,7 +85,11 @@ impl Program {
     /// The op that a job is in, if its next one is at `position`.
     pub fn op_before(&self, position: u32) -> u32 {
         let leads_here = |op: &Op| matches!(op, Op::Fork(fork) if fork.after == position);
-        self.ops.iter().position(leads_here).map_or(position.saturating_sub(1), |fork| fork as u32)
+        let before = position.saturating_sub(1);
+        match self.ops[before as usize] {
+            Op::AfterCall { call } => call,
+            _ => self.ops.iter().position(leads_here).map_or(before, |fork| fork as u32),
+        }
     }
 
     /// The step of an op as `--set` names it: `steps.1.steps.0`.
@@ -84,6 +104,7 @@ impl Program {
                     path += &format!("steps.{index}.");
                     (position, index) = (position + 1, 0);
                 }
+                Op::AfterCall { .. } => position += 1,
                 _ => (position, index) = (position + 1, index + 1),
             }
         }
@@ -103,17 +124,32 @@ impl Program {
                     let comes_back = enters.is_some() && wait == Wait::AwaitChildren;
                     let wait = if comes_back { Wait::Await } else { wait };
                     let after = self.ops.len() as u32;
-                    Op::Fork(Fork { children, join, wait, inlines, timeout: None, enters, after })
+                    Op::Fork(Fork {
+                        children,
+                        join,
+                        wait,
+                        inlines,
+                        timeout: None,
+                        is_guarded: false,
+                        enters,
+                        after,
+                    })
                 }
-                Step::Call { pool, wait, timeout, ref steps } => {
+                Step::Call { pool, wait, timeout, retry, breaker, ref steps } => {
                     self.append(steps, pool, Op::End);
                     let after = self.ops.len() as u32;
+                    let is_guarded = retry.is_some() || breaker.is_some();
+                    if is_guarded {
+                        self.guards.insert(position as u32, Guard { retry, breaker });
+                        self.ops.push(Op::AfterCall { call: position as u32 });
+                    }
                     Op::Fork(Fork {
                         children: 1,
                         join: Join::All,
                         wait,
                         inlines: false,
                         timeout,
+                        is_guarded,
                         enters: Some(pool),
                         after,
                     })

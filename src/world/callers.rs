@@ -7,6 +7,7 @@ use super::pace::{Pace, Runaway};
 use super::{Event, Host, Phase, World};
 use crate::executor::JobId;
 use crate::metrics::Outcome;
+use crate::remedy::RetryBudget;
 use crate::scenario::{Arrivals, Demand, Distribution, Pattern, PoolId, Workload};
 use crate::workload::{Dice, Op, Schedule};
 use crate::{Model, Time, limits};
@@ -35,6 +36,7 @@ pub struct Callers<'m> {
     /// How many tasks each closed user has had.
     turns: Vec<u64>,
     pace: Pace,
+    budget: Option<RetryBudget>,
     /// Deadline, job and generation. One timeout serves all, so they expire in order.
     deadlines: VecDeque<(Time, JobId, u32)>,
 }
@@ -62,6 +64,7 @@ impl<'m> Callers<'m> {
                 arrived: 0,
                 turns: Vec::new(),
                 pace: Pace::default(),
+                budget: workload.retry.and_then(|retry| retry.budget).map(RetryBudget::new),
                 deadlines: VecDeque::new(),
             }
         };
@@ -88,11 +91,12 @@ impl<'m> Callers<'m> {
 impl<H: Host> World<'_, H> {
     pub(super) fn begin_arrivals(&mut self, workload: usize) {
         let callers = &mut self.callers[workload];
-        if let Arrivals { pattern: Pattern::Closed { users, .. }, start, .. } =
+        if let Arrivals { pattern: Pattern::Closed { users, ramp, .. }, start, .. } =
             callers.workload.arrivals
         {
             callers.turns = vec![0; users as usize];
-            (0..users).for_each(|user| self.plan_turn(workload, user, start));
+            let joins = |user| start + ramp.scaled(f64::from(user) / f64::from(users));
+            (0..users).for_each(|user| self.plan_turn(workload, user, joins(user)));
         } else if let Some(first) = callers.schedule.next() {
             callers.next_arrival = first;
             self.arriving += u32::from(!callers.workload.background);
@@ -130,6 +134,9 @@ impl<H: Host> World<'_, H> {
             _ => self.recorder.retried(workload, job.arrived),
         }
         let callers = &mut self.callers[workload];
+        if let Some(budget) = callers.budget.as_mut().filter(|_| job.earlier_attempts == 0) {
+            budget.note_first_attempt(self.now);
+        }
         if let Some(timeout) = callers.workload.timeout {
             let deadline = self.now + timeout.after;
             if callers.deadlines.is_empty() {
@@ -220,6 +227,13 @@ impl<H: Host> World<'_, H> {
         let retry = self.callers[job.workload()].workload.retry;
         let retry = retry.filter(|retry| u32::from(job.earlier_attempts) < retry.max);
         let Some(retry) = retry.filter(|_| self.phase == Phase::Open) else { return false };
+        if self.callers[job.workload()]
+            .budget
+            .as_mut()
+            .is_some_and(|budget| !budget.allows_retry(self.now))
+        {
+            return false;
+        }
         let next = self.add_job(Job {
             earlier_attempts: job.earlier_attempts + 1,
             measures_wait: job.measures_wait && outcome == Outcome::Rejected,

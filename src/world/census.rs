@@ -28,7 +28,8 @@ impl<H: Host> World<'_, H> {
         }
         for (pool, (queueing, computing)) in scenario.pool_ids().zip(all.iter_mut().zip(computing))
         {
-            queueing.waiting += computing.saturating_sub(scenario.machine_of(pool).cores.into());
+            queueing.waiting +=
+                computing.saturating_sub(scenario.machine_of(pool).processors().into());
         }
         let at_limiters = self.entrances.gates.iter().flatten().map(|gate| &gate.waiting);
         let lines = self.permits.iter().map(|permits| &permits.waiters).chain(at_limiters);

@@ -92,7 +92,11 @@ impl View<'_> {
     /// Whether only one of its occupants could bring `pool` a free thread.
     fn is_tied_up(&self, pool: PoolId) -> bool {
         let active = self.executors[pool].view().active();
-        self.occupants(pool).count() == active as usize && !self.policy_may_help(pool)
+        let mut callers = self.executors[pool].workers().iter().filter(|worker| !worker.in_pool);
+        let a_caller_begins = callers.any(|caller| matches!(caller.doing, Doing::Given(_)));
+        self.occupants(pool).count() == active as usize
+            && !a_caller_begins
+            && !self.policy_may_help(pool)
     }
 
     /// Whether the policy might yet wake or add a thread, or drop a queued item, on a timer or when
@@ -126,8 +130,7 @@ impl View<'_> {
             waiting.targets.push(target);
         };
         // A task that has not begun holds nothing and is nobody's child, but a limiter may count it.
-        let matters =
-            |job: &Job| job.position > 0 || job.state == State::WaitingForPermit || job.is_visiting;
+        let matters = |job: &Job| job.position > 0 || job.started != Time::NEVER || job.is_visiting;
         for (id, job) in self.jobs.live().filter(|(_, j)| matters(j) && j.state != State::Ended) {
             let program = &self.model.programs[job.workload()];
             let (held, end) = program.held_until_end(job.position);

@@ -19,17 +19,24 @@ impl<H: Host> World<'_, H> {
         if fork.wait.tells_pool() && !fork.inlines && !self.may_block(worker, id) {
             return None;
         }
+        if fork.is_guarded && !self.begin_guarded_call(id, parent.position - 1) {
+            return None;
+        }
         // A full pool can have the offering thread run a child, and the offer notes that here.
         self.executors[worker.pool()].worker(worker).doing = Doing::StandingIn(id, 0);
         self.jobs[id].worker = Some(worker);
         for number in 0..fork.children {
-            let dice = parent.dice.child(parent.position - 1, number);
+            let attempt = if fork.is_guarded { self.guards.attempt_of(id) } else { 0 };
+            let dice = parent.dice.child(parent.position - 1, number + u32::from(attempt));
             let pool = fork.enters.unwrap_or(parent.pool);
             let job = Job::new(parent.workload, pool, parent.number, dice, parent.arrived);
             let child =
                 Job { parent: Some(id), position: parent.position, state: State::Queued, ..job };
             let child = self.add_job(child);
             self.jobs[id].live_children += 1;
+            if fork.is_guarded {
+                self.guards.note_callee(id, child);
+            }
             match fork.enters {
                 Some(_) => self.enter(child),
                 None => self.offer_part(Item::Run(child), Some(worker)),
@@ -82,7 +89,10 @@ impl<H: Host> World<'_, H> {
     /// A child has ended. Returns its parent if that goes on in the same thread.
     #[inline(never)]
     pub(super) fn join(&mut self, child: JobId, id: JobId) -> Option<JobId> {
-        let Job { position, failed, .. } = self.jobs[child];
+        let Job { position, failed, rejected, .. } = self.jobs[child];
+        if !self.guards.end_child(id, child, rejected) {
+            return None;
+        }
         let parent = &mut self.jobs[id];
         // A child ends just where its parent goes on, which tells this fork from a later one.
         let is_joining =

@@ -39,6 +39,10 @@ pub trait Host {
     fn start_timer(&mut self, pool: PoolId, due: Time, event: Event);
     /// The processor time used so far on the machine of `pool`, summed over its cores.
     fn cpu_time(&self, now: Time, pool: PoolId) -> Time;
+    /// How long a CPU limit has stopped that machine so far.
+    fn time_throttled(&self, _now: Time, _pool: PoolId) -> Time {
+        Time::ZERO
+    }
 
     fn start(&mut self, now: Time, worker: WorkerId);
     /// Creates a thread that waits to be woken.

@@ -13,6 +13,7 @@ mod entrances;
 mod executors;
 mod forks;
 mod gate;
+mod guards;
 mod host;
 mod invariants;
 mod jobs;
@@ -43,6 +44,7 @@ use callers::Callers;
 use chores::Agenda;
 use entrances::Entrances;
 use executors::Executors;
+use guards::Guards;
 use jobs::Jobs;
 use nesting::Stacks;
 use permits::Permits;
@@ -82,6 +84,7 @@ pub struct World<'m, H> {
     permits: Vec<Permits>,
     server: Option<Server>,
     agenda: Agenda,
+    guards: Guards,
     /// The jobs whose present wait has a timeout.
     with_deadline: BTreeSet<JobId>,
     // These have an entry for each pool.
@@ -121,6 +124,7 @@ impl<'m, H: Host> World<'m, H> {
             permits: scenario.resources.iter().map(Permits::new).collect(),
             server: Server::new(scenario),
             agenda: Agenda::default(),
+            guards: Guards::default(),
             with_deadline: BTreeSet::new(),
             sockets: scenario.pool_ids().map(|pool| Sockets::new(scenario, pool)).collect(),
             timer_lists: vec![Vec::new(); scenario.pools.len()],

@@ -64,10 +64,11 @@ impl<H: Host> World<'_, H> {
             }
         };
         self.reject_task(id);
+        let is_unstarted = self.jobs[id].position == 0 && self.guards.attempt_of(id) == 0;
         match item {
             Item::Completion(_) => self.end_wait(id),
-            _ if self.jobs[id].position == 0 && !self.jobs[id].is_visiting => self.jobs.retire(id),
-            _ if self.jobs[id].position == 0 => {
+            _ if is_unstarted && !self.jobs[id].is_visiting => self.jobs.retire(id),
+            _ if is_unstarted => {
                 self.leave(id, Outcome::Rejected);
                 if self.is_request(id) {
                     self.respond(id, Outcome::Rejected)
@@ -83,10 +84,13 @@ impl<H: Host> World<'_, H> {
         }
     }
 
-    /// Rejects the task that job `id` is, or is part of.
+    /// Rejects the task that job `id` is, or is part of, unless a guarded call on the way catches that.
     pub(super) fn reject_task(&mut self, mut id: JobId) {
         self.jobs[id].rejected = true;
         while let Some(parent) = self.jobs[id].parent {
+            if self.guards.is_callee(id) {
+                return self.jobs[id].cancelled = true;
+            }
             self.jobs[parent].rejected = true;
             id = parent;
         }

@@ -5,7 +5,7 @@
 use super::{Host, Phase, World, deadlock};
 use crate::executor::Executor;
 use crate::metrics::{Deadlock, Ending, Levels, Occupancy, Outcome, Run};
-use crate::scenario::Scenario;
+use crate::scenario::{PoolId, Scenario};
 use crate::{Time, limits};
 
 /// A deadlock is looked for each second. That is thinned out where there are more jobs than this,
@@ -87,16 +87,26 @@ impl<H: Host> World<'_, H> {
         let mut queueing = self.queueing().into_iter();
         self.end_all_tasks(Outcome::Unfinished);
         let (seed, end) = (self.sampling.seed, self.now);
-        let mut ending = |executor: Executor, deadlock| {
+        let mut ending = |pool, executor: Executor, deadlock| {
+            let throttled = self.host.time_throttled(end, pool);
             let cpu_time = executor.view().cpu_time();
             let queueing = queueing.next().unwrap_or_default();
-            Ending { seed, end, ledger: executor.into_ledger(), cpu_time, deadlock, queueing }
+            Ending {
+                seed,
+                end,
+                ledger: executor.into_ledger(),
+                cpu_time,
+                throttled,
+                deadlock,
+                queueing,
+            }
         };
 
-        let mut run = self.recorder.finish(ending(self.executors.main, deadlock));
+        let mut run = self.recorder.finish(ending(PoolId::MAIN, self.executors.main, deadlock));
         let further = self.entrances.into_recorders().zip(self.executors.further);
-        for ((recorder, executor), pool) in further.zip(&self.model.scenario.pools[1..]) {
-            let own = recorder.finish(ending(executor, None));
+        for ((recorder, executor), id) in further.zip(self.model.scenario.pool_ids().skip(1)) {
+            let pool = &self.model.scenario.pools[id.index()];
+            let own = recorder.finish(ending(id, executor, None));
             run.summary.pools.push((pool.name.clone(), own.summary.clone()));
             run.pools.push((pool.name.clone(), own));
         }

@@ -5,7 +5,7 @@ use super::{Event, Host, World};
 use crate::Time;
 use crate::executor::{Doing, HostCall, Item, JobId, WorkerId};
 use crate::metrics::Outcome;
-use crate::scenario::{Activity, Demand, Via, Wait};
+use crate::scenario::{Activity, Demand, Variation, Via, Wait};
 use crate::workload::{Fork, Op};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -17,8 +17,8 @@ pub enum Progress {
 }
 
 impl<H: Host> World<'_, H> {
-    /// A cancelled or failed job passes through here too. It skips every op but the releases, and
-    /// for that it needs no `worker`.
+    /// A cancelled or failed job passes through here too. It skips every op but those that clean
+    /// up, and for that it needs no `worker`.
     #[inline(always)]
     pub(super) fn run_job(&mut self, worker: Option<WorkerId>, mut id: JobId) -> Progress {
         loop {
@@ -119,6 +119,7 @@ impl<H: Host> World<'_, H> {
             (Op::Fork(Fork { after, .. }) | Op::Acquire { after, .. }, None) => {
                 self.jobs[id].position = *after;
             }
+            (&Op::AfterCall { call }, _) => return self.after_guarded_call(worker, id, call),
             (Op::Release { resource }, _) => self.release(worker, *resource),
             (Op::Timed(..) | Op::End, _) => {}
         }
@@ -126,7 +127,7 @@ impl<H: Host> World<'_, H> {
     }
 
     #[inline(never)]
-    fn is_cancelled(&self, id: JobId) -> bool {
+    pub(super) fn is_cancelled(&self, id: JobId) -> bool {
         self.jobs.lineage(id).any(|id| self.jobs[id].cancelled)
     }
 
@@ -143,10 +144,13 @@ impl<H: Host> World<'_, H> {
             Time::NEVER => self.callers[job.workload()].draw(job, job.position - 1, demand),
             drawn => drawn,
         };
-        let duration = demand.slowed(usual, now);
+        let mut duration = demand.slowed(usual, now);
+        if let Some(variation) = &demand.varies {
+            duration = self.varied(duration, variation);
+        }
         match activity {
             Activity::Block => {
-                job.failed |= duration > demand.timeout;
+                self.jobs[id].failed |= duration > demand.timeout;
                 self.executors[worker.pool()].worker(worker).doing = Doing::Blocked(id);
                 self.host.block(now, worker, duration.min(demand.timeout));
                 Some(Progress::KeepsThread)
@@ -160,6 +164,16 @@ impl<H: Host> World<'_, H> {
                 self.begin_io(worker, id, activity, demand, duration)
             }
         }
+    }
+
+    #[inline(never)]
+    fn varied(&self, duration: Time, variation: &Variation) -> Time {
+        let contention = variation.contended.iter().map(|index| {
+            let resource = &self.model.scenario.resources[*index];
+            resource.factor(resource.capacity - self.permits[*index].free)
+        });
+        let cold_start = variation.cold_start.map(|cold| cold.factor_at(self.now));
+        duration.scaled(contention.chain(cold_start).product()).min(Time::LONGEST)
     }
 
     #[inline(never)]

@@ -22,7 +22,7 @@ impl<H: Host> World<'_, H> {
 
     pub(super) fn add_due_timer(&mut self, pool: PoolId, ending: Ending) {
         // A timer is on the list of whichever processor set it.
-        let cores = self.model.scenario.machine_of(pool).cores as usize;
+        let cores = self.model.scenario.machine_of(pool).processors() as usize;
         let list = self.executors[pool].random_below(cores);
         let lists = &mut self.timer_lists[pool.index()];
         lists.resize_with(cores, Vec::new);

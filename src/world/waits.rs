@@ -4,7 +4,7 @@
 //! each carries a [`Waiter`], which tells whether the wait is still on.
 
 use super::chores::{Alarm, Chore};
-use super::jobs::State;
+use super::jobs::{Job, State};
 use super::sockets::{Exchange, SocketEvent};
 use super::steps::Progress;
 use super::{Host, World};
@@ -13,11 +13,12 @@ use crate::executor::{JobId, Route, WorkerId};
 use crate::scenario::{Demand, PoolId, Via, Wait};
 
 /// A job in one particular wait.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Waiter {
     job: JobId,
     generation: u32,
     position: u32,
+    attempt: u8,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -126,11 +127,11 @@ impl<H: Host> World<'_, H> {
     }
 
     fn waiter(&self, id: JobId) -> Waiter {
-        Waiter { job: id, generation: self.jobs[id].generation, position: self.jobs[id].position }
+        let Job { generation, position, .. } = self.jobs[id];
+        Waiter { job: id, generation, position, attempt: self.guards.attempt_of(id) }
     }
 
     fn is_waiting(&self, waiter: Waiter) -> bool {
-        let job = &self.jobs[waiter.job];
-        (job.generation, job.position) == (waiter.generation, waiter.position) && job.awaited > 0
+        self.waiter(waiter.job) == waiter && self.jobs[waiter.job].awaited > 0
     }
 }

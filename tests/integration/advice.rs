@@ -55,6 +55,24 @@ fn where_no_sane_value_works_the_threads_time_is_traced() {
 }
 
 #[test]
+fn tomcats_connections_are_named_and_can_be_tuned() {
+    let scenario = format!(
+        "server = {{ kind = 'tomcat', max_connections = 10 }}\n{}",
+        steady("tomcat", 100, "190ms")
+    );
+    let (_, printed, found) = tune(&scenario, "--target latency_p99<1s");
+    assert!(
+        found["bottleneck"].as_str().unwrap().contains("server.max_connections = 10"),
+        "{found}"
+    );
+    assert!(printed.contains("server.max_connections=1..1000"), "{printed}");
+    // 120 a second for 190 ms each.
+    let (_, _, found) =
+        tune(&scenario, "--target latency_p99<200ms --vary server.max_connections=1..1000");
+    assert_eq!(found["paste"]["Spring Boot"], "server.tomcat.max-connections=23");
+}
+
+#[test]
 fn a_short_list_is_tried_to_its_end() {
     let flags =
         "--vary workload.api.arrivals.rate=10..150:10 --set pool.threads=5 --target latency_p99<1s";

@@ -99,6 +99,9 @@ fn steps() -> impl Strategy<Value = String> {
         "call = 'far', wait = 'await', timeout = '20ms'",
         "call = 'main', wait = 'sync_wait', timeout = '100ms'",
         "hold = 'lock', pins = true",
+        "call = 'near', timeout = '25ms', retry = { max = 2, backoff = '10ms', budget = 0.5 }",
+        "call = 'far', wait = 'await', retry = { max = 1 }, breaker = { window = 4, open_for = '50ms', trial_calls = 2 }",
+        "call = 'near', wait = 'sync_wait', timeout = '10ms', retry = { max = 2, backoff = '1ms' }",
         "call = 'near'",
         "call = 'far', wait = 'await'",
         "call = 'main', wait = 'sync_wait'",
@@ -153,6 +156,7 @@ fn scenario() -> impl Strategy<Value = (String, [u32; 3])> {
     let machine = one_of(&[
         "cores = 2",
         "cores = 4, oversubscription_cost = 0.01",
+        "cores = 8, cpu_limit = 1.5, cold_start = { factor = 3, over = '1s' }",
         "cores = 1, wake_delay = '0s', thread_start = '0s'",
     ]);
     let background = one_of(&[
@@ -166,6 +170,8 @@ fn scenario() -> impl Strategy<Value = (String, [u32; 3])> {
         "",
         "",
         "queue = { kind = 'lifo' }",
+        "queue = { kind = 'codel' }",
+        "limiter = { kind = 'vegas', initial_limit = 3, queue = 2, windowed = false }",
         "limiter = { kind = 'fixed', limit = 4 }",
         "limiter = { kind = 'fixed', limit = 2, queue = 9 }",
     ]);
@@ -191,7 +197,8 @@ fn scenario() -> impl Strategy<Value = (String, [u32; 3])> {
                 } else {
                     server.to_owned()
                 }),
-                "resources = { lock = { capacity = 1 }, db = { capacity = 3 } }".to_owned(),
+                "resources = { lock = { capacity = 1 }, db = { capacity = 3, contention = 0.1 } }"
+                    .to_owned(),
                 format!("[pools.near]\n{}", further(near)),
                 format!("[pools.far]\nmachine.cores = 2\n{}", further(far)),
                 workloads.concat() + background,

@@ -51,7 +51,11 @@ fn every_example_works_outside_the_checkout() {
                 report.starts_with(&format!("{name} is valid: ")) && report.contains(policy),
                 "{report}"
             );
-            assert!(report.contains(&format!("on {cores} cores; it runs {length}.")), "{report}");
+            assert!(
+                report.contains(&format!("on {cores} cores"))
+                    && report.contains(&format!("; it runs {length}.")),
+                "{report}"
+            );
         }
     }
 }

@@ -62,7 +62,7 @@ pub struct Blocking {
 
 impl Blocking {
     pub fn new(config: &super::Config) -> Self {
-        let (constants, cores) = (config.blocking, config.machine.cores);
+        let (constants, cores) = (config.blocking, config.machine.processors());
         let shortest = Time::from_millis(1);
         let max_delay = constants.max_delay.clamp(shortest, GATE_ACTIVITIES_PERIOD);
         let without_delay = constants.threads_without_delay_per_core * cores;

@@ -39,7 +39,7 @@ impl Gate {
             cpu_percent: 0,
             lateness: Lateness::for_starvation_rate(machine, clock.tick()),
             wake_time: machine.thread_wake,
-            cores: machine.cores,
+            cores: machine.processors(),
             last_reading: (Time::ZERO, Time::ZERO),
             next_pass: Time::NEVER,
             runs_left: 0,

@@ -64,7 +64,7 @@ impl Dotnet {
     fn new(config: &Config) -> Self {
         let Config { version, min_threads, max_threads, idle_timeout, ref machine, .. } = *config;
         let scheme = match version {
-            ..=6 => Scheme::EveryDequeue { most_outstanding: machine.cores },
+            ..=6 => Scheme::EveryDequeue { most_outstanding: machine.processors() },
             _ if config.serviced => Scheme::FirstDequeue,
             _ => Scheme::SecondItem,
         };

@@ -10,7 +10,7 @@ fn ends(config: &Config, key: &str) -> Vec<(&'static str, u32)> {
     match key {
         "min_threads" => vec![min],
         // The runtime refuses a maximum below its minimum, which starts as the processor count.
-        "max_threads" if config.max_threads < config.machine.cores => vec![min, max],
+        "max_threads" if config.max_threads < config.machine.processors() => vec![min, max],
         "max_threads" => vec![max],
         _ => Vec::new(),
     }

@@ -111,6 +111,7 @@ impl<'m> Feed<'m> {
             end,
             ledger,
             cpu_time: self.cpu_time,
+            throttled: Time::ZERO,
             deadlock,
             queueing,
         });

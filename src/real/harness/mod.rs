@@ -27,6 +27,8 @@ use tempfile::TempDir;
 use super::{Backend, Measurement, Options, Watch};
 use crate::diagnostic::Result;
 use crate::model::PoolModel;
+use crate::scenario::Workload;
+use crate::workload::Op;
 use crate::{Diagnostic, Model, Time};
 use feed::Feed;
 use plan::Plan;
@@ -162,6 +164,19 @@ fn check(model: &Model, options: Options) -> Result<()> {
     let is_guarded = |pool: &PoolModel| pool.queue.is_some() || pool.limiter.is_some();
     if model.pools.iter().any(is_guarded) || model.bulkheads.iter().any(Option::is_some) {
         return Err(lacks(backend, "`[queue]` or a `limiter`", "its harness has neither"));
+    }
+    let has_budget =
+        |workload: &Workload| workload.retry.is_some_and(|retry| retry.budget.is_some());
+    if scenario.workloads.iter().any(has_budget)
+        || model.programs.iter().any(|one| !one.guards.is_empty())
+    {
+        let what = "a `budget`, or a call's `retry` or `breaker`";
+        return Err(lacks(backend, what, "its harness retries only whole tasks"));
+    }
+    let mut ops = model.programs.iter().flat_map(|program| &program.ops);
+    if ops.any(|op| matches!(op, Op::Timed(_, demand) if demand.varies.is_some())) {
+        let what = "`cold_start`, `contention` or `coherency`";
+        return Err(lacks(backend, what, "its durations are drawn ahead"));
     }
     if scenario.shutdown.is_some() {
         return Err(lacks(backend, "`shutdown`", "its harness never shuts the pool down"));

@@ -81,6 +81,8 @@ impl Plan {
     ) -> Result<()> {
         let (arrivals, dice) =
             (&workload.arrivals, Dice::of_workload(model.seed(), &workload.name));
+        let ramp =
+            if let Pattern::Closed { ramp, .. } = arrivals.pattern { ramp } else { Time::ZERO };
         let (slots, width) = slots(&program.ops);
         self.record(
             "workload",
@@ -90,6 +92,7 @@ impl Plan {
                 ("pool", &workload.pool.0),
                 ("priority", &workload.priority),
                 ("start", &Nanos(arrivals.start)),
+                ("ramp", &Nanos(ramp)),
                 ("until", &Nanos(end)),
                 ("timeout", &Nanos::or_never(workload.timeout.map(|timeout| timeout.after))),
                 ("cancels", &workload.timeout.is_some_and(|timeout| timeout.cancels)),
@@ -101,8 +104,8 @@ impl Plan {
 
         let per_task = 1 + attempts(workload) * (2 + width);
         let room = limits::PLAN_NUMBERS.saturating_sub(self.draw_count) / per_task;
-        if let Pattern::Closed { users, think } = &arrivals.pattern {
-            let tasks = workload.expected_tasks(end, model.scenario.machine.cores);
+        if let Pattern::Closed { users, think, .. } = &arrivals.pattern {
+            let tasks = workload.expected_tasks(end, model.scenario.machine.processors());
             let turns = (TURN_MARGIN * tasks / f64::from(*users.max(&1)) + SPARE_TURNS) as u64;
             self.begin_tasks(workload, *users, turns.saturating_mul((*users).into()), room)?;
             for (user, turn) in (0..*users).flat_map(|user| (0..turns).map(move |n| (user, n))) {
@@ -181,7 +184,7 @@ impl Plan {
                     }
                     position = after - 1;
                 }
-                Op::Acquire { .. } | Op::Release { .. } => {}
+                Op::Acquire { .. } | Op::Release { .. } | Op::AfterCall { .. } => {}
             }
             position += 1;
         }
@@ -210,7 +213,7 @@ impl Plan {
                     );
                 }
             }
-            Op::Fork(Fork { children, join, wait, inlines, timeout, enters, after }) => {
+            Op::Fork(Fork { children, join, wait, inlines, timeout, enters, after, .. }) => {
                 let needed = if join == Join::All { children } else { (join == Join::Any).into() };
                 self.record(
                     "op",
@@ -241,6 +244,7 @@ impl Plan {
             Op::Release { resource } => {
                 self.record("op", &[("kind", &"release"), ("resource", &resource)]);
             }
+            Op::AfterCall { .. } => unreachable!("no harness accepts a guarded call"),
             Op::End => self.record("op", &[("kind", &"end")]),
         }
     }
@@ -354,7 +358,7 @@ fn slots(ops: &[Op]) -> (Vec<Slot>, u64) {
                     offset = slots[fork].offset + children * offset;
                 }
             }
-            Op::Acquire { .. } | Op::Release { .. } => {}
+            Op::Acquire { .. } | Op::Release { .. } | Op::AfterCall { .. } => {}
         }
     }
     (slots, offset)

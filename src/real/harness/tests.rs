@@ -11,7 +11,7 @@ const PLAN: &str = "\
 plan version=2
 run sample_interval=1000000000 duration=never
 resource capacity=3
-workload background=false served=false pool=0 priority=0 start=0 until=never timeout=never \
+workload background=false served=false pool=0 priority=0 start=0 ramp=0 until=never timeout=never \
 cancels=false attempts=1 durations=2
 op kind=acquire resource=0 wait=block timeout=5 after=5
 op kind=fork children=2 needed=2 wait=await_children inlines=false timeout=never enters=-1 \

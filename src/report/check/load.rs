@@ -2,15 +2,16 @@
 
 use std::collections::BTreeMap;
 
+use crate::policy::QueueOrder;
 use crate::report::format::{self, number};
-use crate::scenario::{Activity, Pattern, PoolId, Scenario, Step, Workload, steps};
+use crate::scenario::{Activity, Pattern, PoolId, Scenario, ServerKind, Step, Workload, steps};
 use crate::{Model, Time};
 
 /// The load is averaged over stretches of a second, or longer ones if the run has more than this.
 const MOST_STRETCHES: u64 = 10_000;
 
 pub struct Load {
-    /// The cores of each machine, the threads of each pool, then the permits of each resource.
+    /// The cores of each machine, the threads of each pool, Tomcat's connections, then the permits of each resource.
     demands: Vec<Demand>,
 }
 
@@ -46,12 +47,14 @@ impl Load {
             let uses = by(&|workload| {
                 workload.seconds_on(Activity::Cpu, |pool| scenario.machine_owner(pool) == owner)
             });
-            Demand::of(of(owner, "cores"), scenario.machine_of(owner).cores, &uses)
+            let name =
+                if scenario.machine_of(owner).cpu_limit.is_some() { "CPU limit" } else { "cores" };
+            Demand::of(of(owner, name), scenario.machine_of(owner).capacity(), &uses)
         });
         let threads = scenario.pool_ids().map(|id| {
             let (pool, uses) = (model.pool(id), by(&|workload| thread_seconds(workload, id)));
             let ready = pool.config.describe().ready_threads.map(f64::from);
-            Demand { ready, ..Demand::of(of(id, "threads"), pool.rules.max_threads, &uses) }
+            Demand { ready, ..Demand::of(of(id, "threads"), usable_threads(model, id), &uses) }
         });
         let mut holds = vec![Vec::new(); scenario.resources.len()];
         for (workload, flow) in scenario.workloads.iter().zip(&flows) {
@@ -66,7 +69,14 @@ impl Load {
         let resources = scenario.resources.iter().zip(&holds).map(|(resource, uses)| {
             Demand::of(format!("`{}` permits", resource.name), resource.capacity, uses)
         });
-        Self { demands: cores.chain(threads).chain(resources).collect() }
+        let connections =
+            scenario.server.filter(|server| server.kind == ServerKind::Tomcat).map(|server| {
+                let uses = by(&|workload| {
+                    f64::from(scenario.serves(workload)) * workload.unhindered_seconds()
+                });
+                Demand::of("connections".to_owned(), server.max_connections, &uses)
+            });
+        Self { demands: cores.chain(threads).chain(connections).chain(resources).collect() }
     }
 
     pub fn table(&self, width: usize) -> String {
@@ -89,10 +99,13 @@ impl Load {
         findings.extend(self.demands.iter().filter_map(Demand::slow_growth));
         if findings.is_empty() {
             let share = number(100.0 * self.demands[0].mean / self.demands[0].capacity);
-            findings.push(format!("The load is within capacity, and uses {share}% of the cores."));
+            findings.push(format!(
+                "The load is within capacity, and uses {share}% of the {}.",
+                self.demands[0].name
+            ));
         }
         findings.push(
-            "These are averages that leave out queueing, retries and `slow` periods. `sim run` \
+            "These are averages that leave out queueing, retries, contention and `slow` periods. `sim run` \
              shows those."
                 .to_owned(),
         );
@@ -127,7 +140,7 @@ impl Flow {
 
 impl Demand {
     /// With each flow comes how long one of its tasks occupies one of the things in question.
-    fn of(name: String, capacity: u32, uses: &[(&Flow, f64)]) -> Self {
+    fn of(name: String, capacity: impl Into<f64>, uses: &[(&Flow, f64)]) -> Self {
         let mut levels = vec![0.0; uses.first().map_or(1, |(flow, _)| flow.rates.len())];
         let mut burst_peak = 0.0f64;
         for (flow, seconds) in uses {
@@ -180,6 +193,26 @@ fn rate(workload: &Workload, task_seconds: f64, time: Time, stretch: Time) -> f6
     };
     let arrived = |time| workload.arrivals.expected(time, task_seconds);
     (arrived(time) - arrived(time - memory)) / memory.as_secs_f64()
+}
+
+/// A fork-join pool has spares only for the waits that it is told of.
+fn usable_threads(model: &Model, id: PoolId) -> u32 {
+    let is_told = |step: &Step, pool| match step {
+        _ if pool != id => false,
+        Step::Timed(activity, _) => *activity == Activity::SyncWait,
+        Step::Fork { wait, inlines, .. } => wait.tells_pool() && !inlines,
+        Step::Call { wait, .. } => wait.tells_pool(),
+        Step::Hold { .. } => false,
+    };
+    let is_blind = model
+        .scenario
+        .workloads
+        .iter()
+        .all(|w| w.sum(|step, pool| is_told(step, pool).into()) == 0.0);
+    let pool = model.pool(id);
+    let parallelism =
+        pool.config.knob().filter(|_| is_blind && pool.rules.queue_order == QueueOrder::ForkJoin);
+    parallelism.map_or(pool.rules.max_threads, |knob| knob.value)
 }
 
 /// How long one task and its children hold threads of `pool`.

@@ -24,7 +24,7 @@ pub fn workloads(model: &Model) -> Vec<String> {
     let end = scenario.duration.unwrap_or(scenario.horizon() + Time::from_nanos(1));
     let describe = |workload: &Workload| {
         let tasks = count(
-            workload.expected_tasks(end, scenario.machine_of(workload.pool).cores).round(),
+            workload.expected_tasks(end, scenario.machine_of(workload.pool).processors()).round(),
             "task",
         );
         let pattern = &workload.arrivals.pattern;

@@ -42,6 +42,7 @@ fn scenario(comparison: &Comparison) -> Value {
             "verdict": other.map_or("baseline", |other| verdict::word(entry.verdict(other))),
             "runs": entry.runs().len(),
             "deadlocked_runs": entry.trials.deadlocked_runs(),
+            "collapsed_runs": entry.trials.collapsed_runs(),
             "cut_short": entry.trials.cut_short(),
             "metrics": measures.into_iter().map(metric).collect::<Value>(),
             "scenario": entry.model.in_full,

@@ -72,11 +72,18 @@ fn headline(comparison: &Comparison) -> String {
             cheapest.name
         ),
     };
+    let service = match lacks_p99(cheapest) {
+        true => format!("{}% of its tasks incomplete", typical(cheapest, Metric::INCOMPLETE)),
+        false => format!("a p99 latency of {}", typical(cheapest, Metric::ALL_P99)),
+    };
     format!(
-        "{standing} a p99 latency of {} and a peak of {} threads.",
-        typical(cheapest, Metric::ALL_P99),
+        "{standing} {service} and a peak of {} threads.",
         typical(cheapest, Metric::PEAK_THREADS)
     )
+}
+
+fn lacks_p99(entry: &Entry) -> bool {
+    entry.trials.mean(Metric::ALL_P99) == Some(f64::INFINITY)
 }
 
 fn collapses(comparison: &Comparison) -> Option<String> {
@@ -91,7 +98,6 @@ fn collapses(comparison: &Comparison) -> Option<String> {
 
 fn against(entry: &Entry, baseline: &Entry) -> String {
     let both = |metric| format!("{} against {}", typical(entry, metric), typical(baseline, metric));
-    let lacks_p99 = |one: &Entry| one.trials.mean(Metric::ALL_P99) == Some(f64::INFINITY);
     let verdict = entry.verdict(baseline);
     let reason = match verdict {
         Verdict::Deadlocks(Ordering::Less) => {
@@ -105,11 +111,14 @@ fn against(entry: &Entry, baseline: &Entry) -> String {
             )
         }
         Verdict::Collapses(_) => format!(
-            "it collapses in {} of {} runs against {}; p99 latency {}",
+            "it collapses in {} of {} runs against {}; {}",
             entry.trials.collapsed_runs(),
             entry.runs().len(),
             baseline.trials.collapsed_runs(),
-            both(Metric::ALL_P99)
+            match lacks_p99(entry) || lacks_p99(baseline) {
+                true => format!("percent of tasks incomplete {}", both(Metric::INCOMPLETE)),
+                false => format!("p99 latency {}", both(Metric::ALL_P99)),
+            }
         ),
         Verdict::DropsWork(_) => format!(
             "it leaves {}% of its tasks incomplete against {}%",

@@ -12,6 +12,8 @@ use crate::{Model, Run};
 
 /// Timers that are late by this share of a task's length, on average, spoil the comparison.
 const TOLERABLE_LATENESS: f64 = 0.05;
+/// No quieter host would do much better than this.
+const USUAL_LATENESS_SECONDS: f64 = 250e-6;
 
 pub struct Report<'a> {
     pub model: &'a Model,
@@ -73,7 +75,7 @@ impl Report<'_> {
     fn spread_of_seeds(&self) -> Option<String> {
         let peaks = || self.predicted.runs().iter().map(|run| run.summary.peak_threads);
         let (low, high) = (peaks().min()?, peaks().max()?);
-        (low < high).then(|| {
+        (low < high && self.why_partial().is_none()).then(|| {
             format!(
                 "Chance plays a part, and the errors below are against one seed. The {} simulated \
                  seeds peak at {low} to {high} threads, and the real run at {}.",
@@ -87,7 +89,9 @@ impl Report<'_> {
         let (scenario, lateness) = (&self.model.scenario, self.real.lateness);
         let lengths = scenario.foreground().map(|workload| workload.unhindered_seconds());
         let shortest = lengths.filter(|length| *length > 0.0).fold(f64::INFINITY, f64::min);
-        let cause = if lateness.mean_seconds() > TOLERABLE_LATENESS * shortest {
+        let cause = if lateness.mean_seconds()
+            > (TOLERABLE_LATENESS * shortest).max(USUAL_LATENESS_SECONDS)
+        {
             let mean = seconds(lateness.mean_seconds());
             format!("timers ran {mean} late on average, against tasks of {}", seconds(shortest))
         } else if lateness.worst > scenario.sample_interval {

@@ -40,7 +40,7 @@ pub fn summary_json(
     }
     put("verdict", json!(verdict::sentences(model, runs)));
     put("notes", json!(model.notes()));
-    put("warnings", json!([model.warnings(), &verdict::warnings(runs, cliff)].concat()));
+    put("warnings", json!([model.warnings(), &verdict::warnings(model, runs, cliff)].concat()));
     put("scenario", model.in_full.clone());
     summary
 }

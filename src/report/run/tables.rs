@@ -16,7 +16,9 @@ pub fn setting(model: &Model) -> String {
 pub fn setting_of(model: &Model, id: PoolId) -> String {
     let (pool, scenario) = (model.pool(id), &model.scenario);
     let size = pool.config.describe().size.map(|(key, threads)| format!(", {key} {threads}"));
-    let cores = count(scenario.machine_of(id).cores.into(), "core");
+    let machine = scenario.machine_of(id);
+    let limit = machine.cpu_limit.map(|limit| format!(" limited to {}", limit.cores));
+    let cores = count(machine.cores.into(), "core") + &limit.unwrap_or_default();
     let machine = match scenario.machine_owner(id) {
         _ if id == PoolId::MAIN => cores,
         PoolId::MAIN => "the same machine".to_owned(),

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use super::tables::setting_of;
 use crate::experiment::{Cliff, Replications};
 use crate::metrics::{Deadlock, Decision, Reason, Run, StuckTasks, Totals};
+use crate::policy::Unmounting;
 use crate::report::format::{count, number, seconds};
-use crate::scenario::{PoolId, Resource, ServerKind};
+use crate::scenario::{Activity, PoolId, Resource, ServerKind};
 use crate::{Model, Time};
 
 /// Threads added further apart than this belong to separate spells.
@@ -38,11 +39,15 @@ pub fn story(model: &Model, all: &Replications) -> Vec<String> {
     sentences.extend(size_changes(run));
     sentences.extend(backlog(model, PoolId::MAIN, run));
     sentences.extend(hidden_requests(model, run));
+    sentences.extend(throttling(run));
     for ((name, pool), id) in runs.pools.iter().zip(model.scenario.pool_ids().skip(1)) {
         let run = pool.first();
         let mut story = size_changes(run);
         story.extend(backlog(model, id, run));
-        story.push(outcomes(&run.summary.totals));
+        story.extend(throttling(run).filter(|_| model.scenario.machine_owner(id) == id));
+        let totals = &run.summary.totals;
+        // Background work is in no totals.
+        story.extend((totals.submitted > 0 || story.is_empty()).then(|| outcomes(totals)));
         sentences.push(format!(
             "In the pool `{name}` ({}): {}",
             setting_of(model, id),
@@ -65,11 +70,15 @@ pub fn size_changes(run: &Run) -> Vec<String> {
     groups.iter().map(|group| size_change(run, group)).collect()
 }
 
-pub fn warnings(runs: &Replications, cliff: Option<&Cliff>) -> Vec<String> {
+pub fn warnings(model: &Model, runs: &Replications, cliff: Option<&Cliff>) -> Vec<String> {
     let mut warnings: Vec<String> = cliff.map(near_cliff).into_iter().collect();
     let left_out = |runs: &Replications| {
         let share = runs.estimate(|summary| {
-            let Totals { submitted, completed, failed, .. } = summary.totals;
+            let Totals { submitted, completed, .. } = summary.totals;
+            // Errors that a workload has in any case say nothing of the pool.
+            let expected = summary.workloads.iter().zip(model.scenario.foreground());
+            let expected = expected.filter(|(_, workload)| workload.failure_rate > 0.0);
+            let failed: u64 = expected.map(|((_, totals), _)| totals.failed).sum();
             (completed > 0).then(|| (submitted - completed - failed) as f64 / submitted as f64)
         });
         share.map(|estimate| estimate.median).filter(|share| *share >= SURVIVOR_BIAS)
@@ -78,7 +87,7 @@ pub fn warnings(runs: &Replications, cliff: Option<&Cliff>) -> Vec<String> {
     if let Some((share, place)) = left_out(runs).map(|share| (share, "")).or_else(in_collapse) {
         warnings.push(format!(
             "the latencies look better than they are: they cover completed tasks only, and {}% of \
-             the tasks{place} were unfinished, timed out, rejected or cancelled.",
+             the tasks{place} were unfinished, timed out, failed, rejected or cancelled.",
             number(100.0 * share)
         ));
     }
@@ -178,18 +187,30 @@ fn backlog(model: &Model, pool: PoolId, run: &Run) -> Option<String> {
     let mean = |value: fn(&crate::Sample) -> f64| {
         queued.iter().map(|sample| value(sample)).sum::<f64>() / queued.len() as f64
     };
-    let cpu = mean(|sample| sample.cpu_percent.into());
+    let machine = model.scenario.machine_of(pool);
+    let cpu =
+        mean(|sample| sample.cpu_percent.into()) * f64::from(machine.cores) / machine.capacity();
+    let busy = match machine.cpu_limit {
+        Some(_) => format!("It used {cpu:.0}% of its CPU limit meanwhile"),
+        None => format!("The cores were {cpu:.0}% busy meanwhile"),
+    };
     let max_threads = model.pool(pool).rules.max_threads;
     let cause = if cpu >= 85.0 {
-        format!("The cores were {cpu:.0}% busy meanwhile, so more threads would gain little.")
+        format!("{busy}, so more threads would gain little.")
+    } else if model.pool(pool).rules.unmounting == Unmounting::UnlessPinned && pins(model, pool) {
+        "Tasks that wait inside `synchronized` pinned the carriers. JDK 24 ends that.".to_owned()
     } else if longest.threads >= max_threads {
         format!("The pool was at its maximum of {}.", count(max_threads.into(), "thread"))
     } else if cpu < 50.0 {
-        format!("The cores were {cpu:.0}% busy meanwhile: the threads were waiting, not computing.")
+        format!("{busy}: the threads were waiting, not computing.")
     } else {
-        format!("The cores were {cpu:.0}% busy meanwhile.")
+        format!("{busy}.")
     };
-    let cleared = |time: f64| format!(" The longest backlog cleared after {}.", seconds(time));
+    // The run's own figure covers every pool and resource.
+    let is_wider = pool == PoolId::MAIN && model.pools.len() + model.scenario.resources.len() > 1;
+    let place = if is_wider { " of any pool or resource" } else { "" };
+    let cleared =
+        |time: f64| format!(" The longest backlog{place} cleared after {}.", seconds(time));
     let recovery = run.summary.recovery_s.map(cleared).unwrap_or_default();
     Some(format!(
         "The queue was longer than the pool for {}, with a peak of {} at {}. {cause}{recovery}",
@@ -197,6 +218,16 @@ fn backlog(model: &Model, pool: PoolId, run: &Run) -> Option<String> {
         count(longest.pending.into(), "item"),
         seconds(longest.time.as_secs_f64()),
     ))
+}
+
+/// Whether any step blocks a carrier of `pool`. Those that do not pin have become awaits.
+fn pins(model: &Model, pool: PoolId) -> bool {
+    model.scenario.workloads.iter().any(|w| w.seconds_on(Activity::Block, |on| on == pool) > 0.0)
+}
+
+fn throttling(run: &Run) -> Option<String> {
+    let share = Some(run.summary.throttled_percent).filter(|share| *share >= 0.1)?;
+    Some(format!("The CPU limit stopped every thread for {}% of the time.", number(share)))
 }
 
 /// What waited in the server, if that was ever more than the pool has threads.
@@ -214,7 +245,7 @@ fn hidden_requests(model: &Model, run: &Run) -> Option<String> {
         ),
     };
     Some(format!(
-        "The queue's counter hides up to {}, at {}. They waited {place}.",
+        "The pool's own count of pending items hides up to {}, at {}. They waited {place}.",
         count(hidden.into(), "request"),
         seconds(peak.time.as_secs_f64())
     ))

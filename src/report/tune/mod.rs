@@ -47,7 +47,7 @@ impl Tuning {
                 _ => {
                     let exam = self.candidates[&place].hardest();
                     let outcome = self.tuner.examiner.outcome(exam);
-                    format!("{minimum}, but it is not safe. There{}, {outcome}", self.terms(exam))
+                    format!("{minimum}, but it is not safe. Tried{}, {outcome}", self.terms(exam))
                 }
             });
         }
@@ -72,6 +72,7 @@ impl Tuning {
                 let lead = format!("At best, with {}", self.setting(*nearest));
                 sentences.push(self.record(&lead, &self.candidates[nearest]));
                 sentences.extend(diagnosis.sentences(self.tuner.ladder.pool));
+                sentences.extend(diagnosis.other_key(&self.tuner.ladder.axis.key));
                 sentences.extend(
                     self.minimum
                         .filter(|_| self.tuner.headroom > 0.0)

@@ -58,7 +58,10 @@ impl Server {
             open: 1,
             accepted: 1,
             next_look: Time::NEVER,
-            io_queues: vec![None; scenario.machine.cores.min(kestrel::MOST_IO_QUEUES) as usize],
+            io_queues: vec![
+                None;
+                scenario.machine.processors().min(kestrel::MOST_IO_QUEUES) as usize
+            ],
         })
     }
 

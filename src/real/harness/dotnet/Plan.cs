@@ -125,7 +125,7 @@ sealed class Workload
 {
     public readonly int Index, Attempts, AttemptWidth;
     public readonly bool Background, Served, Cancels;
-    public readonly long Start, Until, Timeout;
+    public readonly long Start, Ramp, Until, Timeout;
     public readonly List<Op> Ops = new();
     public int Users, Tasks;
     // For each task a time, then for each attempt whether it fails, its backoff and its durations.
@@ -136,7 +136,7 @@ sealed class Workload
     {
         (Index, Background, Served) = (index, record.Flag("background"), record.Flag("served"));
         _ = (record.Int("pool"), record.Int("priority")); // There is one pool, and it has no priorities.
-        (Start, Until) = (record.Time("start"), record.Time("until"));
+        (Start, Ramp, Until) = (record.Time("start"), record.Time("ramp"), record.Time("until"));
         (Timeout, Cancels) = (record.Time("timeout"), record.Flag("cancels"));
         (Attempts, AttemptWidth) = (record.Int("attempts"), 2 + record.Int("durations"));
     }
@@ -162,7 +162,7 @@ sealed class Workload
     public void Open()
     {
         if (Users == 0) PlanArrival(0);
-        for (int user = 0; user < Users; user++) PlanTurn(user * (Tasks / Users), Start);
+        for (int user = 0; user < Users; user++) PlanTurn(user * (Tasks / Users), Start + Ramp / Users * user);
     }
 
     public void PlanArrival(int task)

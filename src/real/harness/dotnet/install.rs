@@ -127,6 +127,7 @@ impl Install {
             .args((self.frameworks.len() > 1).then_some("-define:KESTREL"))
             .args(SOURCES.map(|(name, _)| name))
             .env("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "1")
+            .env("TMPDIR", build_folder)
             .current_dir(build_folder)
             .output();
         let cause = match output {

@@ -26,7 +26,7 @@ pub fn prepare(model: &Model, options: Options) -> Result<Harness> {
     {
         return Err(lacks(options.backend, "`[pools]` or a `call`", "its harness has one pool"));
     }
-    let (version, min_threads, cores) = (pool.version, pool.min_threads, pool.machine.cores);
+    let (version, min_threads, cores) = (pool.version, pool.min_threads, pool.machine.processors());
     let (variables, properties) = (settings::variables(pool)?, settings::properties(pool)?);
     if version == 5 && !cores::can_match(cores) {
         return Err(Diagnostic::input(
@@ -60,6 +60,8 @@ pub fn prepare(model: &Model, options: Options) -> Result<Harness> {
     for (name, _) in std::env::vars_os().filter(|(name, _)| settings::would_override(name)) {
         command.env_remove(name);
     }
+    // The runtime's diagnostic pipes would stay behind when it is killed.
+    command.env("TMPDIR", folder.path());
     command.envs(variables).env("DOTNET_PROCESSOR_COUNT", cores.to_string());
     if version == 5 {
         cores::confine(cores)?;

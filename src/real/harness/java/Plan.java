@@ -124,7 +124,7 @@ class Op {
 class Workload {
     final int index, pool, priority, attempts, attemptWidth;
     final boolean background, served, cancels;
-    final long start, until, timeout;
+    final long start, ramp, until, timeout;
     final List<Op> ops = new ArrayList<>();
     // Submits the tasks, and so is held up by starting threads and by caller-runs.
     final ExecutorService producer = Executors.newSingleThreadExecutor();
@@ -139,6 +139,7 @@ class Workload {
         pool = record.integer("pool");
         priority = record.integer("priority");
         start = record.time("start");
+        ramp = record.time("ramp");
         until = record.time("until");
         timeout = record.time("timeout");
         cancels = record.flag("cancels");
@@ -166,7 +167,7 @@ class Workload {
 
     void open() {
         if (users == 0) planArrival(0);
-        for (int user = 0; user < users; user++) planTurn(user * (tasks / users), start);
+        for (int user = 0; user < users; user++) planTurn(user * (tasks / users), start + ramp / users * user);
     }
 
     void planArrival(int task) {

@@ -1,0 +1,45 @@
+//! `[resources]`: locks, semaphores and connection pools, and how what is behind them slows down.
+
+use super::{Field, Key, Settings};
+use crate::diagnostic::Result;
+
+#[derive(Clone, Debug)]
+pub struct Resource {
+    pub name: String,
+    pub capacity: u32,
+    contention: f64,
+    coherency: f64,
+}
+
+pub const KEYS: &[Key] = &[
+    Key::whole("capacity", 1..=u32::MAX, "The number of permits").required("10"),
+    Key::number("contention", 0.0..=1000.0, "By how much each other holder slows a step"),
+    Key::number("coherency", 0.0..=1000.0, "By how much each pair of holders does"),
+];
+
+impl Resource {
+    pub fn read_all(mut table: Settings<'_>) -> Result<Vec<Self>> {
+        let read_one = |(name, field): (String, Field<'_>)| {
+            let mut resource = field.table()?;
+            resource.allow_only(KEYS)?;
+            Ok(Self {
+                name,
+                capacity: resource.read("capacity")?,
+                contention: resource.read_optional("contention")?.unwrap_or(0.0),
+                coherency: resource.read_optional("coherency")?.unwrap_or(0.0),
+            })
+        };
+        table.entries().map(read_one).collect()
+    }
+
+    pub fn slows(&self) -> bool {
+        self.contention + self.coherency > 0.0
+    }
+
+    /// How many times as long a step takes while so many permits are `held`: Gunther's universal
+    /// scalability law.
+    pub fn factor(&self, held: u32) -> f64 {
+        let others = f64::from(held.saturating_sub(1));
+        1.0 + self.contention * others + self.coherency * f64::from(held) * others
+    }
+}
