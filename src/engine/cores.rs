@@ -105,6 +105,7 @@ impl Cores {
     }
 
     /// Ends the work that finishes at [`Cores::next_finish`].
+    #[inline(always)]
     pub fn finish_next(&mut self) -> Packed {
         self.virtual_now = self.virtual_now.max(self.finishes.next_time());
         let event = self.finishes.pop();

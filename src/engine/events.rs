@@ -12,6 +12,7 @@ const EMPTY: u128 = u128::MAX;
 /// The heap is refilled with one in this many of the events, but with no fewer than the least.
 const REFILL_SHARE: usize = 16;
 const LEAST_REFILL: usize = 256;
+const SAMPLES_BELOW: usize = 16;
 
 /// Gives events back by time, then in the order that [`Event`] documents.
 ///
@@ -90,13 +91,26 @@ impl EventQueue {
     fn refill(&mut self) {
         self.later.extend(self.soon.drain().map(|entry| entry.0));
         let count = LEAST_REFILL.max(self.later.len() / REFILL_SHARE);
-        let left = self.later.len().saturating_sub(count);
-        self.horizon = match left {
-            0 => EMPTY,
-            _ => *self.later.select_nth_unstable_by_key(left, |entry| Reverse(*entry)).1,
-        };
-        self.soon.extend(self.later.drain(left..).map(Reverse));
-        self.most_soon = 2 * count;
+        self.horizon = if count < self.later.len() { self.estimate_nth(count) } else { EMPTY };
+        let mut soon = std::mem::take(&mut self.soon).into_vec();
+        let mut index = 0;
+        while let Some(&entry) = self.later.get(index) {
+            if entry <= self.horizon {
+                soon.push(Reverse(self.later.swap_remove(index)));
+            } else {
+                index += 1;
+            }
+        }
+        self.most_soon = 2 * count.max(soon.len());
+        self.soon = soon.into();
+    }
+
+    /// One of `later` that has about `rank` before it. A sample is far quicker than an exact selection.
+    fn estimate_nth(&self, rank: usize) -> u128 {
+        let stride = (rank / SAMPLES_BELOW).max(1);
+        let mut sample: Vec<u128> = self.later.iter().step_by(stride).copied().collect();
+        let place = (rank / stride).min(sample.len() - 1);
+        *sample.select_nth_unstable(place).1
     }
 }
 

@@ -146,8 +146,20 @@ impl Executor {
         self.ask(|policy, pool| policy.on_start(pool));
     }
 
-    pub fn admit(&mut self) -> Admission {
-        self.ask(|policy, pool| policy.admit(pool))
+    /// Queues `item`, or returns what the policy would have done with it instead.
+    #[inline(always)]
+    pub fn offer(&mut self, item: Item, route: Route) -> Option<Admission> {
+        // An `Admission` is slow to copy, so the usual one is recognised where it lies.
+        let admission = self.policy.admit(&mut self.view);
+        let is_queued = matches!(admission, Admission::Queue);
+        if !self.view.orders.is_empty() {
+            self.obey(None);
+        }
+        if !is_queued {
+            return Some(admission);
+        }
+        self.enqueue(item, route);
+        None
     }
 
     #[inline(always)]
@@ -204,8 +216,10 @@ impl Executor {
         }
     }
 
-    pub fn worker_is_ready(&mut self) -> Next {
-        self.ask(|policy, pool| policy.on_worker_ready(pool))
+    /// A worker has started or woken. Returns whether it looks for an item.
+    #[inline(always)]
+    pub fn worker_is_ready(&mut self, id: WorkerId) -> bool {
+        self.goes_on(id, |policy, pool| policy.on_worker_ready(pool))
     }
 
     #[inline(always)]
@@ -227,13 +241,8 @@ impl Executor {
             match entry {
                 Some(Entry::Item(item)) => return self.took(worker, item),
                 Some(Entry::NewTask { level }) => return self.pick_new_task(worker, level),
-                None => match self.ask(|policy, pool| policy.on_queue_empty(pool)) {
-                    Next::Work => {}
-                    how => {
-                        self.stop(worker, how);
-                        return Found::Nothing;
-                    }
-                },
+                None if self.goes_on(worker, |policy, pool| policy.on_queue_empty(pool)) => {}
+                None => return Found::Nothing,
             }
         }
     }
@@ -267,9 +276,9 @@ impl Executor {
         self.running += u32::from(worker.in_foreground);
     }
 
-    /// Returns what a pool thread does next, and nothing for a caller's or for one whose item goes on.
+    /// Returns whether a pool thread looks for another, and nothing for a caller's or a nested one.
     #[inline(always)]
-    pub fn end_item(&mut self, id: WorkerId) -> Option<Next> {
+    pub fn end_item(&mut self, id: WorkerId) -> Option<bool> {
         let worker = &mut self.threads.workers[id.index()];
         self.running -= u32::from(std::mem::take(&mut worker.in_foreground));
         if !worker.in_pool | worker.is_nested {
@@ -277,19 +286,7 @@ impl Executor {
         }
         self.view.item_began = worker.item_began;
         self.view.finished_items += 1;
-        Some(self.ask(|policy, pool| policy.on_item_finished(pool)))
-    }
-
-    pub fn stop(&mut self, worker: WorkerId, how: Next) {
-        match how {
-            Next::Work | Next::Sleep => self.view.idle += 1,
-            Next::Standby(_) | Next::Exit(_) => self.view.threads -= 1,
-        }
-        self.threads.stop(self.view.now, worker, how);
-        for _ in 0..self.queues.give_up_local(worker.index(), false) {
-            self.tell_queued();
-        }
-        self.ask(|policy, pool| policy.on_worker_stopped(pool));
+        Some(self.goes_on(id, |policy, pool| policy.on_item_finished(pool)))
     }
 
     /// Ends a caller's thread. Returns who was waiting for that.
@@ -398,6 +395,37 @@ impl Executor {
                 Found::Dropped(job)
             }
         }
+    }
+
+    /// Asks the policy what `worker` does next, and stops it unless that is work.
+    #[inline(always)]
+    fn goes_on(
+        &mut self,
+        worker: WorkerId,
+        hook: impl FnOnce(&mut dyn Policy, &mut Pool) -> Next,
+    ) -> bool {
+        // Not through `ask`, since a `Next` is slow to copy.
+        let next = hook(self.policy.as_mut(), &mut self.view);
+        if !self.view.orders.is_empty() {
+            self.obey(None);
+        }
+        let works = matches!(next, Next::Work);
+        if !works {
+            self.stop(worker, &next);
+        }
+        works
+    }
+
+    fn stop(&mut self, worker: WorkerId, how: &Next) {
+        match how {
+            Next::Work | Next::Sleep => self.view.idle += 1,
+            Next::Standby(_) | Next::Exit(_) => self.view.threads -= 1,
+        }
+        self.threads.stop(self.view.now, worker, *how);
+        for _ in 0..self.queues.give_up_local(worker.index(), false) {
+            self.tell_queued();
+        }
+        self.ask(|policy, pool| policy.on_worker_stopped(pool));
     }
 
     /// Calls one of the policy's hooks, and carries out the orders that it gives.

@@ -108,10 +108,8 @@ impl<H: Host> World<'_, H> {
 
     #[inline(always)]
     pub(super) fn offer_to(&mut self, pool: PoolId, item: Item, route: Route) {
-        let executor = &mut self.executors[pool];
-        match executor.admit() {
-            Admission::Queue => executor.enqueue(item, route),
-            admission => self.offer_specially(pool, admission, item, route),
+        if let Some(admission) = self.executors[pool].offer(item, route) {
+            self.offer_specially(pool, admission, item, route);
         }
     }
 

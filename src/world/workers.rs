@@ -5,7 +5,6 @@ use super::steps::Progress;
 use super::{Event, Host, World};
 use crate::Time;
 use crate::executor::{Doing, Found, Item, JobId, WorkerId};
-use crate::policy::Next;
 use crate::scenario::PoolId;
 
 /// The stages that a running thread goes round.
@@ -72,21 +71,31 @@ impl<H: Host> World<'_, H> {
     #[inline(always)]
     fn resume(&mut self, id: WorkerId) -> Turn {
         let executor = &mut self.executors[id.pool()];
-        match std::mem::replace(&mut executor.worker(id).doing, Doing::Nothing) {
-            Doing::Blocked(job) | Doing::Computing(job) => Turn::Run(job),
-            Doing::BetweenItems => Turn::FindItem,
-            Doing::Nothing => match executor.worker_is_ready() {
-                Next::Work => Turn::FindItem,
-                how => self.stop_worker(id, how),
-            },
-            doing => self.resume_rarer(id, doing),
+        let doing = &mut executor.worker(id).doing;
+        match *doing {
+            Doing::Blocked(job) | Doing::Computing(job) => {
+                *doing = Doing::Nothing;
+                Turn::Run(job)
+            }
+            Doing::BetweenItems => {
+                *doing = Doing::Nothing;
+                Turn::FindItem
+            }
+            Doing::Nothing => {
+                if executor.worker_is_ready(id) {
+                    Turn::FindItem
+                } else {
+                    Turn::Wait
+                }
+            }
+            _ => self.resume_rarer(id),
         }
     }
 
     #[inline(never)]
-    fn resume_rarer(&mut self, id: WorkerId, doing: Doing) -> Turn {
+    fn resume_rarer(&mut self, id: WorkerId) -> Turn {
         let executor = &mut self.executors[id.pool()];
-        match doing {
+        match std::mem::replace(&mut executor.worker(id).doing, Doing::Nothing) {
             Doing::Given(item) => {
                 let worker = executor.worker(id);
                 if let Some(producer) = worker.holds_up.take_if(|_| worker.in_pool) {
@@ -169,20 +178,15 @@ impl<H: Host> World<'_, H> {
     fn end_item(&mut self, id: WorkerId) -> Turn {
         let executor = &mut self.executors[id.pool()];
         match executor.end_item(id) {
-            Some(Next::Work) if self.host.pause(self.now, id) => {
+            Some(true) if self.host.pause(self.now, id) => {
                 executor.worker(id).doing = Doing::BetweenItems;
                 Turn::Wait
             }
-            Some(Next::Work) => Turn::FindItem,
-            Some(how) => self.stop_worker(id, how),
+            Some(true) => Turn::FindItem,
+            Some(false) => Turn::Wait,
             None if executor.worker(id).is_nested => self.unnest(id),
             None => self.end_caller(id),
         }
-    }
-
-    fn stop_worker(&mut self, id: WorkerId, how: Next) -> Turn {
-        self.executors[id.pool()].stop(id, how);
-        Turn::Wait
     }
 
     #[cold]

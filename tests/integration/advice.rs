@@ -58,7 +58,7 @@ fn where_no_sane_value_works_the_threads_time_is_traced() {
 fn tomcats_connections_are_named_and_can_be_tuned() {
     let scenario = format!(
         "server = {{ kind = 'tomcat', max_connections = 10 }}\n{}",
-        steady("tomcat", 100, "190ms")
+        steady("tomcat", 100, "185ms")
     );
     let (_, printed, found) = tune(&scenario, "--target latency_p99<1s");
     assert!(
@@ -66,7 +66,7 @@ fn tomcats_connections_are_named_and_can_be_tuned() {
         "{found}"
     );
     assert!(printed.contains("server.max_connections=1..1000"), "{printed}");
-    // 120 a second for 190 ms each.
+    // 120 a second for 185 ms each.
     let (_, _, found) =
         tune(&scenario, "--target latency_p99<200ms --vary server.max_connections=1..1000");
     assert_eq!(found["paste"]["Spring Boot"], "server.tomcat.max-connections=23");
