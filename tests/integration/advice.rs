@@ -66,10 +66,11 @@ fn tomcats_connections_are_named_and_can_be_tuned() {
         "{found}"
     );
     assert!(printed.contains("server.max_connections=1..1000"), "{printed}");
-    // 120 a second for 185 ms each.
+    // 120 a second for 185 ms each make 23 at once, and one more whenever a timer is late.
     let (_, _, found) =
         tune(&scenario, "--target latency_p99<200ms --vary server.max_connections=1..1000");
-    assert_eq!(found["paste"]["Spring Boot"], "server.tomcat.max-connections=23");
+    let lines = [23, 24].map(|most| json!(format!("server.tomcat.max-connections={most}")));
+    assert!(lines.contains(&found["paste"]["Spring Boot"]), "{found}");
 }
 
 #[test]
