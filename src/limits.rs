@@ -18,6 +18,9 @@ pub const LIVE_TASKS: u32 = 16_000_000;
 pub const TASKS: u64 = 1_000_000_000;
 /// Rows of `tasks.csv`, which are kept in memory.
 pub const TASK_RECORDS: u64 = 20_000_000;
+/// Steps of threads in `trace.json`, and the values of its counters. Together they take up to 100 MB.
+pub const TRACE_SLICES: usize = 300_000;
+pub const TRACE_COUNTS: usize = 100_000;
 pub const RETRIES: u32 = 100;
 pub const TIMELINE_ROWS: u64 = 5_000_000;
 pub const RUNS: u32 = 100_000;

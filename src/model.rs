@@ -215,6 +215,15 @@ fn unheeded(scenario: &Scenario, pools: &[PoolModel]) -> Vec<String> {
     if scenario.has_server(ServerKind::Tomcat) && pools[0].policy == pools::DEFAULT_POLICY {
         warnings.push("Tomcat stands in front of a .NET pool. For its own, write policy = \"tomcat\" under [pool].".to_owned());
     }
+    for pool in scenario.machine_owners() {
+        let machine = scenario.machine_of(pool);
+        if let Some(limit) = machine.cpu_limit.filter(|limit| limit.cores > machine.cores.into()) {
+            warnings.push(format!(
+                "{} = {} is more than the {} cores, and so has no effect. For millicores, write \"{}m\".",
+                scenario.machine_key(pool, "cpu_limit"), limit.cores, machine.cores, limit.cores
+            ));
+        }
+    }
     let unused = scenario.resources.iter().zip(is_held).find(|(_, is_held)| !is_held);
     warnings.extend(unused.map(|(resource, _)| {
         format!(

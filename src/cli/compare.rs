@@ -4,12 +4,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::console;
-use super::scenario_args::{Common, load, runs_parser};
+use super::scenario_args::{Common, load, path_word, program, runs_parser};
 use crate::diagnostic::Result;
 use crate::experiment::Contest;
 use crate::policy::Policies;
-use crate::report::compare::{Report, Table, warnings};
-use crate::report::format;
+use crate::report::compare::{Report, warnings};
+use crate::report::format::{self, Table};
 use crate::{Document, output};
 
 #[derive(clap::Args)]
@@ -58,21 +58,12 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// The command line without `--out`, so that the report's bytes do not depend on its folder.
 fn command(args: &Args) -> String {
-    let program = PathBuf::from(std::env::args_os().next().unwrap_or_default());
-    let mut words =
-        vec![program.file_stem().unwrap_or_default().display().to_string(), "compare".into()];
-    words.extend(args.scenarios.iter().map(|path| match path.display().to_string() {
-        like_a_flag if like_a_flag.starts_with('-') => format!("./{like_a_flag}"),
-        path => path,
-    }));
-    let mut flag = |name: &str, value: String| words.extend([name.to_owned(), value]);
-    args.policy.iter().for_each(|spec| flag("--policy", spec.clone()));
-    args.common.sets.iter().for_each(|set| flag("--set", set.clone()));
-    args.common.seed.iter().for_each(|seed| flag("--seed", seed.to_string()));
-    flag("--runs", args.runs.to_string());
-    words.iter().map(|word| format::shell_word(word)).collect::<Vec<_>>().join(" ")
+    let mut words = vec![program(), "compare".into()];
+    words.extend(args.scenarios.iter().map(|path| path_word(path)));
+    words.extend(args.common.words(&args.policy));
+    words.extend(["--runs".to_owned(), args.runs.to_string()]);
+    format::shell_command(&words)
 }
 
 fn print(report: &Report<'_>) -> Result<()> {
@@ -80,10 +71,7 @@ fn print(report: &Report<'_>) -> Result<()> {
         console::say(heading)?;
         console::print("")?;
         console::say_list(sentences)?;
-        console::print(&format!(
-            "\n{}\n",
-            format::table(&table.header, &table.rows, console::width())
-        ))
+        console::print(&format!("\n{}\n", table.for_terminal(console::width())))
     };
     for section in &report.sections {
         let heading = format!(
@@ -93,5 +81,10 @@ fn print(report: &Report<'_>) -> Result<()> {
         block(&heading, &section.verdict, &section.results)?;
     }
     let heading = "Overall: geometric means of the ratios to the baseline";
-    report.overall.iter().try_for_each(|overall| block(heading, &report.verdict, overall))
+    report
+        .overall
+        .iter()
+        .try_for_each(|overall| block(heading, &report.against_baseline, overall))?;
+    let heading = "The ranks in each scenario";
+    report.standings.iter().try_for_each(|standings| block(heading, &report.verdict, standings))
 }

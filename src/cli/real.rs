@@ -12,9 +12,10 @@ use crate::diagnostic::Result;
 use crate::output;
 use crate::policy::Policies;
 use crate::real::{self, Backend, Measurement, Options, RealRun};
+use crate::report::explanation::Explanation;
 use crate::report::format::seconds;
 use crate::report::real::Report;
-use crate::report::run::{tables, verdict};
+use crate::report::run::tables;
 use crate::world::Keep;
 use crate::{Model, Run, Time, engine, limits};
 
@@ -51,7 +52,8 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
         document.set_by("--backend", "server.kind", &backend.to_string())?;
     }
     let model = Model::resolve(&document, policies)?;
-    let options = Options { backend, speed, thread_cap, keep: Keep { tasks: args.tasks } };
+    let options =
+        Options { backend, speed, thread_cap, keep: Keep { tasks: args.tasks, account: false } };
     // A harness has a temporary folder, which a signal must not leave behind.
     let is_interrupted = (backend != Backend::Threads).then(signals::catch);
     let prepared = RealRun::prepare(&document, policies, options);
@@ -66,7 +68,9 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     console::advise(&model);
     host_warning.iter().for_each(|warning| console::warn(warning));
 
-    let predicted = super::run::simulate(&model, args.runs, options.keep)?;
+    let predicted =
+        super::run::simulate(&model, args.runs, Keep { account: true, ..options.keep })?;
+    let explanation = Explanation::of(&model, &predicted.only_first(), Some((&document, policies)));
     let real = measure(prepared, predicted.first())?;
     // On OS threads the rate is the scenario's own, so there is nothing to learn from it.
     let at_measured_rate = match real.starvation_rate().filter(|_| backend != Backend::Threads) {
@@ -91,7 +95,7 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     if real.cut_short.is_some() && holds_whole_run(output.folder()) {
         output = output.subfolder("partial")?;
     }
-    output::real::write(&mut output, &report, !args.no_charts)?;
+    output::real::write(&mut output, &report, &explanation, !args.no_charts)?;
 
     print_summary(&report)?;
     let main_file = output.folder().join(if args.no_charts { "errors.csv" } else { "overlay.png" });
@@ -137,8 +141,9 @@ fn print_summary(report: &Report<'_>) -> Result<()> {
         partial.unwrap_or_default()
     ))?;
     console::print("")?;
+    let explanation = Explanation::of(model, &run.clone().into(), None);
     console::say_list(
-        &[verdict::sentences(model, &run.clone().into()), report.sentences()].concat(),
+        &explanation.sentences().cloned().chain(report.sentences()).collect::<Vec<_>>(),
     )?;
     console::print(&format!("\n{}\n", report.error_table(console::width())))?;
     console::say("A curve's error is its mean distance from the real one, as a share of the peak.")

@@ -1,22 +1,24 @@
 //! `sim run`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use super::console;
 use super::observed_args::ObservedArgs;
-use super::scenario_args::{Common, load, runs_parser};
+use super::scenario_args::{Common, load, path_word, program, runs_parser};
 use super::sketch::Sketch;
 use super::target::{self, Targets};
 use crate::diagnostic::Result;
+use crate::engine::Trace;
 use crate::experiment::{Cliff, Replications};
 use crate::metrics::{Measure, Target};
-use crate::output;
+use crate::output::{self, Output};
 use crate::policy::Policies;
+use crate::report::explanation::Explanation;
 use crate::report::format;
-use crate::report::run::{self as report, tables, verdict};
+use crate::report::run::{self as report, Report, tables, verdict};
 use crate::world::Keep;
-use crate::{Diagnostic, Document, Model};
+use crate::{Diagnostic, Document, Model, limits};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -36,7 +38,10 @@ pub struct Args {
     /// Write tasks.csv, with a row for each task
     #[arg(long)]
     tasks: bool,
-    /// Draw no charts
+    /// Write trace.json, with a track for each thread, to open in Perfetto
+    #[arg(long)]
+    perfetto: bool,
+    /// Draw no charts, and write no report.html
     #[arg(long)]
     no_charts: bool,
     #[command(flatten)]
@@ -67,40 +72,79 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     let mut output = args.common.output(model.name(), "")?;
     output.protect(model.logs().chain(args.observed.file()));
     output.check(output::run::files(&model, args.tasks, !args.no_charts))?;
-    output.check(["runs.csv"])?;
+    let further =
+        [("runs.csv", true), ("report.html", !args.no_charts), ("trace.json", args.perfetto)];
+    output
+        .check(further.into_iter().filter_map(|(name, is_written)| is_written.then_some(name)))?;
 
     let count = args.runs(&written, !targets.is_empty());
-    let runs = simulate(&model, count, Keep { tasks: args.tasks })?;
+    let runs = simulate(&model, count, Keep { tasks: args.tasks, account: true })?;
     let cliff = (count == 1).then(|| Cliff::near(&model, runs.first())).flatten();
     output::run::write_tables(&mut output, "", &model, &runs, args.tasks)?;
     let rows = runs.runs().iter().map(|run| (Vec::new(), run.seed, &run.summary));
     output::runs::write(&mut output, &[""; 0], &Measure::of_experiments(&model.scenario), rows)?;
-    let mut summary = report::summary_json(&model, &runs, cliff.as_ref());
+    // Changes are tried on just what the command to try will read.
+    let source =
+        if args.scenario.is_some() { document } else { document.as_stored(&model.in_full) };
+    let explanation = Explanation::of(&model, &runs, Some((&source, policies)));
+    let mut summary = report::summary_json(&model, &runs, &explanation, cliff.as_ref());
     summary.extend(observed.iter().map(|observed| ("observed".into(), observed.to_json(&runs))));
     output.json("summary.json", &summary)?;
+    let scenario = args.scenario_words(output.folder());
+    let mut report = Report {
+        command: args.command(&scenario, count),
+        command_to_try: explanation.command(&program(), &scenario),
+        ..Report::new(&model, &runs, explanation, cliff.as_ref())
+    };
     if !args.no_charts {
-        output::run::write_charts(&mut output, "", &model, &runs, observed.as_ref())?;
+        report.figures = report::figures(&model, &runs, observed.as_ref());
+        output::run::write_charts(&mut output, "", &report.figures)?;
+        output.write("report.html", |file| output::page::run(file, &report))?;
+    }
+    if args.perfetto {
+        write_trace(&mut output, &model, runs.shown())?;
     }
     output.commit()?;
 
     if args.table {
         tables::classic(&runs).chain([String::new()]).try_for_each(|line| console::print(&line))?;
     }
-    print_summary(&model, &runs)?;
+    print(&report)?;
     if let Some(observed) = &observed {
         console::say_list(&observed.sentences(&runs))?;
         console::print("")?;
     }
-    let main_file =
-        output.folder().join(if args.no_charts { "summary.json" } else { "timeline.png" });
-    console::say(&format!("Results: {} and the files beside it", main_file.display()))?;
-    verdict::warnings(&model, &runs, cliff.as_ref())
-        .iter()
-        .for_each(|warning| console::warn(warning));
+    let file = |name| output.folder().join(name).display().to_string();
+    console::say(&match args.no_charts {
+        true => format!("Results: {} and the files beside it", file("summary.json")),
+        false => format!(
+            "Results: {}, {} and the files beside them",
+            file("timeline.png"),
+            file("report.html")
+        ),
+    })?;
+    verdict::warnings(&runs, cliff.as_ref()).iter().for_each(|warning| console::warn(warning));
     target::check(&targets, &runs)
 }
 
 impl Args {
+    /// The arguments that name this scenario to another command.
+    fn scenario_words(&self, folder: &Path) -> Vec<String> {
+        let Some(path) = &self.scenario else {
+            return vec![path_word(&folder.join("summary.json"))];
+        };
+        let mut words = vec![path_word(path)];
+        words.extend(self.common.words(self.policy.as_slice()));
+        words
+    }
+
+    fn command(&self, scenario: &[String], runs: u32) -> String {
+        let words =
+            [&[program(), "run".to_owned()], scenario, &["--runs".to_owned(), runs.to_string()]]
+                .concat();
+        format::shell_command(&words)
+    }
+
     fn runs(&self, scenario: &Document, has_targets: bool) -> u32 {
         let judging = (has_targets && self.common.seed.is_none()).then_some(Target::RUNS);
         // One stored run is repeated as it was, unless it is to meet a new target.
@@ -117,21 +161,30 @@ pub fn simulate(model: &Model, runs: u32, keep: Keep) -> Result<Replications> {
     Replications::simulate(model, runs, keep, &|share| bar.inc((share * TICKS_PER_RUN) as u64))
 }
 
-fn print_summary(model: &Model, runs: &Replications) -> Result<()> {
-    let first = runs.shown().first();
-    let length = format::seconds(first.summary.duration_s);
-    let seeds = match runs.runs().len() {
-        1 => format!("{length}, seed {}", first.seed),
-        count if runs.collapsed_runs() == 0 => {
-            format!("{count} runs. In the first ({length}, seed {}):", first.seed)
-        }
-        count => format!("{count} runs. The story is that of seed {} ({length}).", first.seed),
-    };
-    if let Some(headline) = verdict::headline(runs) {
-        console::say(&format!("{headline}."))?;
+fn write_trace(output: &mut Output, model: &Model, runs: &Replications) -> Result<()> {
+    let trace = Trace::of(model, runs.first());
+    if trace.end.as_secs_f64() < 0.999_999 * runs.first().summary.duration_s {
+        console::warn(&format!(
+            "trace.json ends at {}, where it reached the limit of {} steps. Shorten the run or lighten its load.",
+            format::seconds(trace.end.as_secs_f64()),
+            format::number(limits::TRACE_SLICES as f64)
+        ));
     }
-    console::say(&format!("{}: {}; {seeds}", model.name(), tables::setting(model)))?;
-    console::print("")?;
-    console::say_list(&verdict::story(model, runs))?;
-    console::print(&format!("\n{}\n", tables::totals(runs, console::width())))
+    output.write("trace.json", |file| output::trace::write(file, model, runs, &trace))
+}
+
+fn print(report: &Report) -> Result<()> {
+    report.headline.iter().try_for_each(|headline| console::say(&format!("{headline}.")))?;
+    console::say(&format!("{}: {}", report.title, report.setting))?;
+    for part in &report.explanation.parts {
+        console::print(&format!("\n{}", part.heading))?;
+        console::say_list(&part.sentences)?;
+        if let Some(command) = report.command_to_try.as_ref().filter(|_| part.leads_to_command) {
+            // It is never wrapped, so that it can be pasted.
+            console::print(&format!("\n    {}", format::plain(command)))?;
+        }
+    }
+    let tables: Vec<String> =
+        report.totals.iter().map(|table| table.for_terminal(console::width())).collect();
+    console::print(&format!("\n{}\n", tables.join("\n\n")))
 }

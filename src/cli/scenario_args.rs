@@ -53,6 +53,15 @@ impl Common {
         options.apply_once(written)
     }
 
+    /// `--policy`, `--set` and `--seed` as they were given. `--out` is left out, so that a report's
+    /// bytes do not depend on its folder.
+    pub fn words(&self, specs: &[String]) -> Vec<String> {
+        let flags = specs.iter().map(|spec| ("--policy", spec.clone()));
+        let flags = flags.chain(self.sets.iter().map(|set| ("--set", set.clone())));
+        let flags = flags.chain(self.seed.map(|seed| ("--seed", seed.to_string())));
+        flags.flat_map(|(flag, value)| [flag.to_owned(), value]).collect()
+    }
+
     /// `--out`, or else `results/<name>/<command>`. `command` is empty for `run`.
     pub fn folder(&self, name: &str, command: &str) -> PathBuf {
         let default =
@@ -106,6 +115,20 @@ pub fn load(path: &Path) -> Result<Document> {
         ));
     }
     Document::read(path)
+}
+
+/// The name that this program was called by.
+pub fn program() -> String {
+    let path = PathBuf::from(std::env::args_os().next().unwrap_or_default());
+    path.file_stem().unwrap_or_default().display().to_string()
+}
+
+/// A path as an argument, which will not be taken for a flag.
+pub fn path_word(path: &Path) -> String {
+    match path.display().to_string() {
+        like_a_flag if like_a_flag.starts_with('-') => format!("./{like_a_flag}"),
+        path => path,
+    }
 }
 
 /// Parses `--runs`.

@@ -167,7 +167,13 @@ impl View {
         output::sweep::write(output, swept, if self.no_charts { &[] } else { &measures })?;
 
         if rows.len() <= MOST_ROWS_PRINTED {
-            console::print(&(swept.table(&measures, console::width()) + "\n"))?;
+            let table = swept.table(&measures, console::width());
+            console::print(&format!("{table}\n"))?;
+            if table.contains('∞') {
+                console::say(
+                    "∞ stands for lost tasks. To see how many, and how quick the others are, add --metric incomplete_percent --metric latency_p99_s.",
+                )?;
+            }
         }
         console::say(&format!(
             "{} of {} each, of which {failed} failed. Results: {}",

@@ -6,12 +6,17 @@ mod host;
 mod machine;
 mod quota;
 mod timers;
+mod trace;
+
+use std::ops::ControlFlow;
 
 use crate::diagnostic::Result;
 use crate::metrics::Occupancy;
 use crate::world::{Keep, World};
 use crate::{Error, Model, Run, Time};
+use events::Packed;
 pub use host::SimulatedHost;
+pub use trace::{Slice, Trace};
 
 const EVENTS_A_ROUND: usize = 1_000;
 const ROUNDS_BETWEEN_REPORTS: usize = 100;
@@ -28,29 +33,18 @@ pub fn run(model: &Model, seed: u64) -> Result<Run> {
 }
 
 /// As [`simulate`], telling `watch` the simulated time now and then.
-pub fn run_watched(model: &Model, seed: u64, keep: Keep, watch: impl FnMut(Time)) -> Result<Run> {
-    let host = SimulatedHost::new(&model.scenario, seed);
-    run_to_the_end(model, World::new(model, seed, host, keep), watch)
-}
-
-/// Where the time of threads and permits goes in one run.
-pub fn occupancy(model: &Model, seed: u64) -> Result<Occupancy> {
-    // A prime number of looks does not fall in step with arrivals that come at round intervals.
-    const LOOKS: f64 = 499.0;
-    let mut model = model.clone();
-    let length = Time::from_secs_f64(run(&model, seed)?.summary.duration_s);
-    model.scenario.sample_interval = length.scaled(1.0 / LOOKS).max(Time::from_nanos(1));
-    let host = SimulatedHost::new(&model.scenario, seed);
-    let mut world = World::new(&model, seed, host, Keep::default());
-    world.count_occupancy();
-    Ok(run_to_the_end(&model, world, |_| {})?.occupancy)
-}
-
-fn run_to_the_end(
+pub fn run_watched(
     model: &Model,
-    mut world: World<'_, SimulatedHost>,
+    seed: u64,
+    keep: Keep,
     mut watch: impl FnMut(Time),
 ) -> Result<Run> {
+    let host = SimulatedHost::new(&model.scenario, seed);
+    let mut world = World::new(model, seed, host, keep);
+    let run_a_round = |world: &mut World<'_, SimulatedHost>| {
+        world.preload(world.host.upcoming());
+        run_events(world, EVENTS_A_ROUND).is_continue()
+    };
     while (0..ROUNDS_BETWEEN_REPORTS).all(|_| run_a_round(&mut world)) {
         watch(world.now());
     }
@@ -61,18 +55,30 @@ fn run_to_the_end(
     world.finish()
 }
 
-/// Returns false once the run is over or nothing is left to happen.
-fn run_a_round(world: &mut World<'_, SimulatedHost>) -> bool {
-    world.preload(world.host.upcoming());
-    for _ in 0..EVENTS_A_ROUND {
+/// Where the time of threads and permits goes in one run.
+pub fn occupancy(model: &Model, seed: u64) -> Result<Occupancy> {
+    Ok(run_watched(model, seed, Keep::ACCOUNT, |_| {})?.occupancy)
+}
+
+/// Breaks once the run is over or nothing is left to happen. Else it returns the last event, if any came.
+#[inline(never)]
+fn run_events(
+    world: &mut World<'_, SimulatedHost>,
+    count: usize,
+) -> ControlFlow<(), Option<Packed>> {
+    let mut last = None;
+    for _ in 0..count {
         match world.host.take_before(world.next_checkpoint()) {
             Some((time, event)) => {
+                last = Some(event);
                 world.set_clocks(time);
                 world.handle(event.unpack());
             }
-            None if world.is_over() || world.host.next_time() == Time::NEVER => return false,
+            None if world.is_over() || world.host.next_time() == Time::NEVER => {
+                return ControlFlow::Break(());
+            }
             None => _ = world.advance(world.host.next_time()),
         }
     }
-    true
+    ControlFlow::Continue(last)
 }

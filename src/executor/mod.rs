@@ -35,6 +35,8 @@ pub struct Executor {
     new_tasks: Option<NewTasks>,
     /// Its threads that are inside a foreground job.
     running: u32,
+    /// Its threads that are in any wait.
+    waiting: u32,
     spells: Spells,
 }
 
@@ -87,6 +89,7 @@ impl Executor {
             queues: Queues::new(levels),
             new_tasks: discipline.map(|discipline| NewTasks::new(discipline, levels)),
             running: 0,
+            waiting: 0,
             spells: Spells::default(),
         }
     }
@@ -101,6 +104,7 @@ impl Executor {
         Levels {
             threads,
             running: self.running,
+            blocked: Some(self.waiting),
             pending: pending as u32,
             goal,
             cpu_time,
@@ -300,8 +304,22 @@ impl Executor {
         !self.workers()[worker.index()].in_pool || self.policy.may_block(&self.view)
     }
 
+    #[inline(always)]
+    pub fn begin_wait(&mut self, id: WorkerId, wait: Doing) {
+        let worker = &mut self.threads.workers[id.index()];
+        worker.doing = wait;
+        self.waiting += u32::from(worker.in_pool);
+    }
+
+    #[inline(always)]
+    pub fn end_wait(&mut self, id: WorkerId) {
+        let worker = &mut self.threads.workers[id.index()];
+        worker.doing = Doing::Nothing;
+        self.waiting -= u32::from(worker.in_pool);
+    }
+
     pub fn block_openly(&mut self, worker: WorkerId, job: JobId) {
-        self.worker(worker).doing = Doing::BlockedOpenly(job);
+        self.begin_wait(worker, Doing::BlockedOpenly(job));
         self.view.blocked += 1;
         if self.rules.hands_over_when_blocked && self.queues.give_up_local(worker.index(), true) > 0
         {
@@ -343,7 +361,8 @@ impl Executor {
     pub fn halt(&mut self) {
         self.threads.halt(self.view.now, self.view.threads);
         (self.queues, self.new_tasks) = Default::default();
-        (self.view.threads, self.view.idle, self.view.blocked, self.running) = (0, 0, 0, 0);
+        (self.view.threads, self.view.idle, self.view.blocked) = (0, 0, 0);
+        (self.running, self.waiting) = (0, 0);
         self.count_pending();
     }
 
@@ -361,6 +380,14 @@ impl Executor {
             "blocked threads"
         );
         assert_eq!(self.running, count(|worker| worker.in_foreground), "running threads");
+        let waits = |w: &Worker| {
+            w.in_pool
+                && matches!(
+                    w.doing,
+                    Doing::Blocked(_) | Doing::Spinning(_) | Doing::BlockedOpenly(_)
+                )
+        };
+        assert_eq!(self.waiting, count(waits), "waiting threads");
         assert!(self.running.max(blocked) + idle <= threads, "a thread counts twice");
         assert_eq!(pending, self.queues.count_entries(), "pending items");
     }

@@ -28,7 +28,7 @@ pub enum Bottleneck {
     Together(Vec<Limit>),
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Limit {
     Pool(PoolId),
     /// Of the machine that this pool owns.

@@ -3,7 +3,6 @@
 use std::cmp::Ordering;
 
 use rayon::prelude::*;
-use statrs::statistics::Statistics;
 
 use super::{Progress, Trials};
 use crate::diagnostic::Result;
@@ -52,10 +51,28 @@ pub struct Difference {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Verdict {
     Deadlocks(Ordering),
+    LosesMost(Ordering),
     Collapses(Ordering),
     DropsWork(Ordering),
     Latency(Ordering),
     NoClearDifference,
+}
+
+/// How a contender's runs went wrong. Its latency then says little.
+#[derive(Clone, Copy)]
+pub struct Failure {
+    pub kind: FailureKind,
+    /// When it began, in the first run that has it.
+    pub from_s: Option<f64>,
+    pub runs: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum FailureKind {
+    Deadlock,
+    /// This share of the tasks, over all runs.
+    Loss(f64),
+    Collapse,
 }
 
 impl Comparison {
@@ -106,9 +123,11 @@ impl Comparison {
         &self.entries[0]
     }
 
-    /// One more than the number of entries that are clearly better.
+    /// One more than the number of entries that are clearly better. If all are disqualified, the first
+    /// place stays empty.
     pub(crate) fn rank(&self, entry: &Entry) -> usize {
-        1 + self.entries.iter().filter(|rival| rival.verdict(entry).is_better()).count()
+        let first = 1 + usize::from(self.entries.iter().all(Entry::is_disqualified));
+        first + self.entries.iter().filter(|rival| rival.verdict(entry).is_better()).count()
     }
 }
 
@@ -116,6 +135,26 @@ impl Entry {
     /// The totals of each seed.
     pub fn runs(&self) -> &[Summary] {
         &self.trials.runs
+    }
+
+    pub(crate) fn failure(&self) -> Option<Failure> {
+        let runs = self.runs();
+        let loss =
+            runs.iter().map(|run| run.totals.unserved_share()).sum::<f64>() / runs.len() as f64;
+        let (kind, has_it): (_, fn(&&Summary) -> bool) = match loss {
+            _ if self.trials.deadlocked_runs() > 0 => (FailureKind::Deadlock, |run| run.deadlocked),
+            _ if loss > 0.5 => (FailureKind::Loss(loss), |run| run.totals.unserved_share() > 0.0),
+            _ => (FailureKind::Collapse, |run| run.collapsed),
+        };
+        let first = runs.iter().find(has_it)?;
+        let trouble = first.spells.first().map(|spell| spell.first_arrival.as_secs_f64());
+        let from_s = first.deadlock_s.or(first.collapse_s()).or(trouble);
+        Some(Failure { kind, from_s, runs: runs.iter().filter(has_it).count() })
+    }
+
+    /// Whether it deadlocks or loses most of its tasks.
+    pub(crate) fn is_disqualified(&self) -> bool {
+        self.failure().is_some_and(|failure| failure.kind != FailureKind::Collapse)
     }
 
     /// Whether its runs are of two kinds, or so scattered that the mean's interval passes their range.
@@ -166,6 +205,9 @@ impl Entry {
         if deadlocks(self) != deadlocks(other) {
             return Verdict::Deadlocks(deadlocks(self).cmp(&deadlocks(other)));
         }
+        if self.is_disqualified() != other.is_disqualified() {
+            return Verdict::LosesMost(self.is_disqualified().cmp(&other.is_disqualified()));
+        }
         let pairs = self.runs().iter().zip(other.runs());
         let collapses =
             pairs.map(|(own, other)| f64::from(own.collapsed) - f64::from(other.collapsed));
@@ -189,6 +231,7 @@ impl Verdict {
     pub fn order(self) -> Ordering {
         match self {
             Self::Deadlocks(order)
+            | Self::LosesMost(order)
             | Self::Collapses(order)
             | Self::DropsWork(order)
             | Self::Latency(order) => order,
@@ -198,44 +241,5 @@ impl Verdict {
 
     pub fn is_better(self) -> bool {
         self.order().is_lt()
-    }
-}
-
-/// One contender against the baseline, in each scenario that has it.
-pub struct Overall<'a> {
-    pub name: &'a str,
-    pairs: Vec<(&'a Entry, &'a Entry)>,
-}
-
-impl<'a> Overall<'a> {
-    /// For each contender that is in more than one scenario.
-    pub fn of(comparisons: &'a [Comparison]) -> Vec<Self> {
-        let mut all: Vec<Self> = Vec::new();
-        for comparison in comparisons {
-            for entry in &comparison.entries[1..] {
-                let pair = (entry, comparison.baseline());
-                match all.iter_mut().find(|overall| overall.name == entry.name) {
-                    Some(overall) => overall.pairs.push(pair),
-                    None => all.push(Self { name: &entry.name, pairs: vec![pair] }),
-                }
-            }
-        }
-        all.retain(|overall| overall.scenarios() > 1);
-        all
-    }
-
-    pub fn scenarios(&self) -> usize {
-        self.pairs.len()
-    }
-
-    pub fn count(&self, order: Ordering) -> usize {
-        self.pairs.iter().filter(|(own, baseline)| own.verdict(baseline).order() == order).count()
-    }
-
-    /// The geometric mean of the ratios to the baseline. `None` unless every scenario has one:
-    /// leaving out those in which a pool lost its tasks would flatter it.
-    pub fn ratio(&self, metric: Metric) -> Option<f64> {
-        let ratios = self.pairs.iter().map(|(own, baseline)| own.ratio(baseline, metric));
-        Some(ratios.collect::<Option<Vec<f64>>>()?.geometric_mean())
     }
 }

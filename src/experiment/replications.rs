@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use crate::diagnostic::Result;
-use crate::engine::{self, run_watched};
+use crate::engine::run_watched;
 use crate::metrics::statistics::{Estimate, Spread};
 use crate::metrics::{Run, Sample, Summary};
 use crate::world::Keep;
@@ -50,7 +50,9 @@ impl Replications {
         let runs: Vec<Run> =
             (0..count.max(1)).into_par_iter().map(replicate).collect::<Result<_>>()?;
         let collapsed = runs.iter().find(|run| count > 1 && run.summary.collapsed);
-        let in_detail = collapsed.map(|run| engine::run(model, run.seed)).transpose()?;
+        let in_detail = collapsed
+            .map(|run| run_watched(model, run.seed, Keep { tasks: false, ..keep }, |_| {}))
+            .transpose()?;
         Ok(Self { collapse: in_detail.map(|run| Box::new(run.into())), ..Self::of(runs) })
     }
 

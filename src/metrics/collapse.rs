@@ -120,8 +120,12 @@ impl Flow {
         let work = scenario.foreground().map(|w| w.unhindered_seconds()).fold(0.0, f64::max);
         let timeouts = scenario.foreground().filter_map(|workload| workload.timeout);
         let patience = timeouts.map(|timeout| timeout.after).min().unwrap_or(Time::NEVER);
-        // Where callers time out, the tasks that only just beat their timeout are not quick.
-        let in_time = if self.timed_out > 0 { patience.as_secs_f64() / 2.0 } else { f64::INFINITY };
+        // Where losses are often timeouts, the tasks that only just beat their timeout are not quick.
+        let in_time = if 10 * self.timed_out > self.lost {
+            patience.as_secs_f64() / 2.0
+        } else {
+            f64::INFINITY
+        };
         let quick = QUICK_SECONDS.max(QUICK_TIMES_WORK * work).min(in_time);
         self.latency_s < quick * self.completed as f64 && 2 * self.served >= self.timed_out
     }

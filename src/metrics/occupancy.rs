@@ -1,7 +1,9 @@
-//! Where the time of threads and permits goes, found by looking at each sample.
+//! Where the time of tasks, threads and permits goes, found by looking at every job now and then.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
+use crate::Time;
 use crate::scenario::PoolId;
 
 /// Something that a job holds, and that others may have to wait for.
@@ -9,9 +11,13 @@ use crate::scenario::PoolId;
 pub enum Held {
     Thread(PoolId),
     Permit(usize),
+    /// A place behind a limiter.
+    Admission,
+    /// One of Tomcat's.
+    Connection,
 }
 
-/// What a holder is doing.
+/// What a job is doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Pursuit {
     pub workload: usize,
@@ -21,25 +27,145 @@ pub struct Pursuit {
     pub wants: Option<Held>,
 }
 
+/// Jobs that are alike in all that an explanation asks about.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Kind {
+    pub pursuit: Pursuit,
+    pub pool: PoolId,
+    /// The permits come first, with the innermost in front.
+    pub holds: Vec<Held>,
+    /// The ops of the children that it waits for. Empty if it waits for none.
+    pub children: Range<u32>,
+    /// The other pool that those children enter.
+    pub calls: Option<PoolId>,
+    /// Whether it is an attempt at a foreground task, and no child.
+    pub is_task: bool,
+    /// Whether it is a retry, or part of one.
+    pub is_retry: bool,
+    /// Whether its caller has timed out.
+    pub is_abandoned: bool,
+}
+
+/// The world at one moment.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Look {
+    pub time: Time,
+    /// Places in [`Occupancy::kinds`], each with its number of jobs.
+    pub jobs: Vec<(u32, u32)>,
+    pub pools: Vec<PoolLook>,
+}
+
+/// The times are sums since the start, for the pool's machine.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct PoolLook {
+    pub threads: u32,
+    pub cpu_time: Time,
+    pub throttled: Time,
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Occupancy(BTreeMap<Held, BTreeMap<Pursuit, u64>>);
+pub struct Occupancy {
+    pub kinds: Vec<Kind>,
+    pub looks: Vec<Look>,
+}
+
+/// Means over some of the looks, each of which stands for the time since the one before.
+pub struct Census<'a> {
+    jobs: Vec<(&'a Kind, f64)>,
+    pub pools: Vec<PoolCensus>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct PoolCensus {
+    pub threads: f64,
+    pub busy_cores: f64,
+    /// A share of the time.
+    pub throttled: f64,
+}
 
 impl Occupancy {
-    pub fn add(&mut self, held: Held, pursuit: Pursuit) {
-        *self.0.entry(held).or_default().entry(pursuit).or_default() += 1;
+    pub fn census(&self, includes: impl Fn(&Look) -> bool) -> Census<'_> {
+        let mut jobs = BTreeMap::new();
+        let mut pools =
+            vec![PoolCensus::default(); self.looks.first().map_or(0, |l| l.pools.len())];
+        let pairs = || self.looks.windows(2).filter(|pair| includes(&pair[1]));
+        let span = |pair: &[Look]| (pair[1].time - pair[0].time).as_secs_f64();
+        let seconds: f64 = pairs().map(span).sum();
+        for pair in pairs() {
+            let weight = span(pair) / seconds;
+            for (kind, count) in &pair[1].jobs {
+                *jobs.entry(*kind).or_insert(0.0) += weight * f64::from(*count);
+            }
+            for (mean, (then, now)) in
+                pools.iter_mut().zip(pair[0].pools.iter().zip(&pair[1].pools))
+            {
+                mean.threads += weight * f64::from(now.threads);
+                mean.busy_cores += (now.cpu_time - then.cpu_time).as_secs_f64() / seconds;
+                mean.throttled += (now.throttled - then.throttled).as_secs_f64() / seconds;
+            }
+        }
+        let jobs =
+            jobs.into_iter().map(|(kind, mean)| (&self.kinds[kind as usize], mean)).collect();
+        Census { jobs, pools }
+    }
+
+    /// How many jobs of one look wait for `held`.
+    pub fn waiters(&self, look: &Look, held: Held) -> u32 {
+        let wait = |(kind, _): &&(u32, u32)| self.kinds[*kind as usize].pursuit.wants == Some(held);
+        look.jobs.iter().filter(wait).map(|(_, count)| count).sum()
     }
 
     pub fn is_wanted(&self, held: Held) -> bool {
-        self.0.values().flat_map(BTreeMap::keys).any(|pursuit| pursuit.wants == Some(held))
+        self.kinds.iter().any(|kind| kind.pursuit.wants == Some(held))
     }
 
-    /// What the holders of `held` do, each with its share of their time, from the largest down.
+    /// What the holders of `held` do, each with its share of their time, from the largest down. One
+    /// that waits for a call wants the pool that it has called.
     pub fn shares(&self, held: Held) -> Vec<(Pursuit, f64)> {
-        let counts = self.0.get(&held).into_iter().flatten();
-        let all: u64 = counts.clone().map(|(_, count)| count).sum();
-        let mut shares: Vec<_> =
-            counts.map(|(pursuit, count)| (*pursuit, *count as f64 / all as f64)).collect();
-        shares.sort_by(|a, b| b.1.total_cmp(&a.1));
-        shares
+        let census = self.census(|_| true);
+        let all = census.count(|kind| kind.holds.contains(&held));
+        let groups = census.groups(|kind| {
+            let wants = kind.pursuit.wants.or(kind.calls.map(Held::Thread));
+            kind.holds.contains(&held).then_some(Pursuit { wants, ..kind.pursuit })
+        });
+        groups.into_iter().map(|(pursuit, jobs)| (pursuit, jobs / all)).collect()
+    }
+}
+
+impl<'a> Census<'a> {
+    pub fn count(&self, counts: impl Fn(&Kind) -> bool) -> f64 {
+        self.jobs.iter().filter(|(kind, _)| counts(kind)).map(|(_, jobs)| jobs).sum()
+    }
+
+    /// The jobs by `key`, from the largest group down.
+    pub fn groups<K: Ord>(&self, key: impl Fn(&'a Kind) -> Option<K>) -> Vec<(K, f64)> {
+        let mut groups = BTreeMap::new();
+        for (kind, jobs) in &self.jobs {
+            key(kind).into_iter().for_each(|key| *groups.entry(key).or_insert(0.0) += jobs);
+        }
+        let mut groups: Vec<_> = groups.into_iter().collect();
+        groups.sort_by(|a, b| b.1.total_cmp(&a.1));
+        groups
+    }
+
+    /// The commonest of the kinds that `counts` picks.
+    pub fn commonest(&self, counts: impl Fn(&Kind) -> bool) -> Option<&'a Kind> {
+        let those = self.jobs.iter().filter(|(kind, _)| counts(kind));
+        those.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(kind, _)| *kind)
+    }
+
+    /// `kind` itself, or if that waits for children, whatever most of them do, and so on down.
+    pub fn innermost<'k>(&self, kind: &'k Kind) -> &'k Kind
+    where
+        'a: 'k,
+    {
+        let is_child = |child: &Kind| {
+            child.pursuit.workload == kind.pursuit.workload
+                && kind.children.contains(&child.pursuit.op)
+        };
+        match kind.children.is_empty() {
+            true => kind,
+            false => self.commonest(is_child).map_or(kind, |child| self.innermost(child)),
+        }
     }
 }

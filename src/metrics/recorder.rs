@@ -1,8 +1,10 @@
 //! Turns what happens to tasks into totals and a timeline, as it happens, in constant memory.
 
 use super::collapse::{Flow, Pulse, Pulses};
+use super::recent::Recent;
 use super::tally::Tally;
-use super::{Deadlock, Ledger, Levels, Outcome, Queueing, Run, Sample, Summary};
+use super::trouble::Trouble;
+use super::{Deadlock, Ledger, Levels, Outcome, Queueing, Refusals, Refuser, Run, Sample, Summary};
 use crate::Time;
 use crate::scenario::{Machine, PoolId, Scenario};
 
@@ -18,6 +20,8 @@ pub struct TaskRecord {
     pub ended: Time,
     pub attempts: u8,
     pub outcome: Outcome,
+    /// Whether it failed because its workload's `failure_rate` picked it.
+    pub is_by_design: bool,
 }
 
 pub struct Recorder<'a> {
@@ -27,10 +31,15 @@ pub struct Recorder<'a> {
     timeline: Vec<Sample>,
     pulses: Pulses,
     tasks: Option<Vec<TaskRecord>>,
+    // These four count from the start, and the tallies from the end of the warm-up.
     completed: u64,
     lost: u64,
-    /// Since the previous sample, in nanoseconds.
-    recent_latency: u128,
+    arrived: u64,
+    retries: u64,
+    recent: Recent,
+    trouble: Trouble,
+    refusals: Refusals,
+    keeps_distribution: bool,
     sampled_cpu_time: Time,
 }
 
@@ -43,16 +52,25 @@ impl<'a> Recorder<'a> {
             tallies: scenario
                 .workloads
                 .iter()
-                .map(|w| Tally::new(counted_from(w.background), w.failure_rate > 0.0))
+                .map(|w| Tally::new(counted_from(w.background), w.slow_above()))
                 .collect(),
             timeline: Vec::new(),
             pulses: Pulses::new(scenario),
             tasks: keep_tasks.then(Vec::new),
             completed: 0,
             lost: 0,
-            recent_latency: 0,
+            arrived: 0,
+            retries: 0,
+            recent: Recent::default(),
+            trouble: Trouble::new(scenario.traffic_end()),
+            refusals: Refusals::new(),
+            keeps_distribution: false,
             sampled_cpu_time: Time::ZERO,
         }
+    }
+
+    pub fn with_distribution(self, keeps_distribution: bool) -> Self {
+        Self { keeps_distribution, ..self }
     }
 
     /// For the visits to a further pool.
@@ -71,15 +89,21 @@ impl<'a> Recorder<'a> {
     }
 
     pub fn submitted(&mut self, workload: usize, arrived: Time) {
+        self.arrived += u64::from(self.tallies[workload].counted_from != Time::NEVER);
         if let Some(tally) = self.tally(workload, arrived) {
             tally.submitted += 1;
         }
     }
 
     pub fn retried(&mut self, workload: usize, arrived: Time) {
+        self.retries += u64::from(self.tallies[workload].counted_from != Time::NEVER);
         if let Some(tally) = self.tally(workload, arrived) {
             tally.retries += 1;
         }
+    }
+
+    pub fn refused(&mut self, refuser: Refuser) {
+        *self.refusals.entry(refuser).or_default() += 1;
     }
 
     /// A thread has taken the task for the first time.
@@ -101,12 +125,15 @@ impl<'a> Recorder<'a> {
         let latency = task.ended - task.arrived;
         if task.outcome == Outcome::Completed {
             self.completed += 1;
-            self.recent_latency += u128::from(latency.as_nanos());
+            self.recent.add(latency.as_nanos());
         } else {
             self.lost += 1;
         }
         if task.arrived >= tally.counted_from {
             tally.add(task.outcome, latency, task.ended);
+            if task.outcome != Outcome::Completed || latency > tally.slow_above {
+                self.note_unusual(task, latency);
+            }
         }
         if let Some(tasks) = &mut self.tasks {
             tasks.push(task);
@@ -120,7 +147,7 @@ impl<'a> Recorder<'a> {
     pub fn sample(&mut self, time: Time, levels: Levels) {
         let previous = self.timeline.last().copied().unwrap_or_default();
         let completed = self.completed - previous.completed;
-        let latency_sum = std::mem::take(&mut self.recent_latency) as f64 / 1e9;
+        let latencies = self.recent.take(completed);
         let cpu_time =
             levels.cpu_time - std::mem::replace(&mut self.sampled_cpu_time, levels.cpu_time);
         self.timeline.push(Sample {
@@ -132,8 +159,14 @@ impl<'a> Recorder<'a> {
             lost: self.lost,
             goal: levels.goal,
             cpu_percent: self.cpu_percent(cpu_time, time - previous.time) as f32,
-            latency_mean_s: (completed > 0).then(|| (latency_sum / completed as f64) as f32),
+            latency_mean_s: latencies.map(|latencies| latencies.mean),
             hidden_requests: levels.hidden_requests,
+            blocked: levels.blocked,
+            latency_p50_s: latencies.map(|latencies| latencies.p50),
+            latency_p95_s: latencies.map(|latencies| latencies.p95),
+            latency_p99_s: latencies.map(|latencies| latencies.p99),
+            arrived: self.arrived,
+            retries: self.retries,
         });
     }
 
@@ -157,14 +190,20 @@ impl<'a> Recorder<'a> {
             .clone()
             .map(|(workload, tally)| (workload.name.clone(), tally.totals(counted_seconds)))
             .collect();
+        let distributions = foreground
+            .clone()
+            .filter(|_| self.keeps_distribution)
+            .map(|(_, tally)| tally.distribution())
+            .collect();
         let totals = match &workloads[..] {
             [(_, only)] => only.clone(),
             _ => {
-                let mut all = Tally::new(Time::ZERO, false);
+                let mut all = Tally::new(Time::ZERO, Time::NEVER);
                 foreground.for_each(|(_, tally)| all.merge(tally));
                 all.totals(counted_seconds)
             }
         };
+        let warm_up_tasks = self.arrived - totals.submitted;
         let thread_seconds = ledger.thread_seconds(end);
         let summary = Summary {
             totals,
@@ -186,12 +225,14 @@ impl<'a> Recorder<'a> {
             collapsed,
             recovery_s: queueing.backlogs.recovery().filter(|_| !collapsed).map(Time::as_secs_f64),
             backlog_grows: self.pulses.show_growth(last_pulse),
+            spells: self.trouble.spells(),
+            deadlock_s: deadlock.as_ref().map(|deadlock| deadlock.began_s),
             pools: Vec::new(),
         };
         let mut tasks = self.tasks.unwrap_or_default();
         tasks.sort_by_key(|task| task.arrived);
         let Ledger { decisions, climb, .. } = ledger;
-        let (timeline, (pools, longest_lines, occupancy)) = (self.timeline, Default::default());
+        let (timeline, (pools, occupancy)) = (self.timeline, Default::default());
         Run {
             seed,
             summary,
@@ -200,9 +241,18 @@ impl<'a> Recorder<'a> {
             pools,
             deadlock,
             climb,
-            longest_lines,
+            refusals: self.refusals,
+            warm_up_tasks,
+            distributions,
             occupancy,
             tasks,
+        }
+    }
+
+    #[inline(never)]
+    fn note_unusual(&mut self, task: TaskRecord, latency: Time) {
+        if self.tallies[task.workload].add_unusual(&task, latency) {
+            self.trouble.add(task.arrived, task.ended);
         }
     }
 

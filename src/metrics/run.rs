@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{ClimbStep, Decision, Occupancy, Sample, Summary, TaskRecord};
+use super::{ClimbStep, Decision, Occupancy, Refusals, Sample, Summary, TaskRecord};
 
 /// The result of one run, simulated or real.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,8 +20,12 @@ pub struct Run {
     pub pools: Vec<(String, Run)>,
     pub(crate) deadlock: Option<Deadlock>,
     pub(crate) climb: Vec<ClimbStep>,
-    /// The most jobs that waited for each resource.
-    pub(crate) longest_lines: Vec<usize>,
+    pub(crate) refusals: Refusals,
+    /// Tasks that the totals leave out, since they arrived during the warm-up.
+    pub(crate) warm_up_tasks: u64,
+    /// For each foreground workload, latencies in seconds, each with the share of its tasks that
+    /// completed within that. Empty unless asked for.
+    pub(crate) distributions: Vec<Vec<(f64, f64)>>,
     /// Empty unless asked for.
     pub(crate) occupancy: Occupancy,
     /// Empty unless asked for.

@@ -1,5 +1,7 @@
 //! The totals of a run.
 
+use super::Spell;
+
 /// How a task ended, as its caller sees it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -62,11 +64,31 @@ pub struct Totals {
     pub latency_max_s: Option<f64>,
     /// Mean time from arrival until a thread first took the task.
     pub queue_wait_mean_s: Option<f64>,
+    /// Completed tasks that took far longer than their own steps do.
+    pub(crate) slow: u64,
+    /// Unfinished tasks that had done so when the run ended.
+    pub(crate) overdue: u64,
+    /// Failed tasks that the workload's `failure_rate` picked.
+    pub(crate) failed_by_design: u64,
     /// `None` if no task arrived.
     pub(crate) all: Option<AllTasks>,
 }
 
 impl Totals {
+    pub(crate) fn lost(&self) -> u64 {
+        self.rejected + self.failed + self.timed_out + self.cancelled
+    }
+
+    /// The tasks that were slow, overdue, or lost other than by design.
+    pub(crate) fn troubled(&self) -> u64 {
+        self.slow + self.overdue + self.lost() - self.failed_by_design
+    }
+
+    /// The troubled tasks that got no answer, as a share of all.
+    pub(crate) fn unserved_share(&self) -> f64 {
+        (self.troubled() - self.slow) as f64 / self.submitted.max(1) as f64
+    }
+
     pub(crate) fn incomplete_percent(&self) -> f64 {
         100.0 * (self.submitted - self.completed) as f64 / self.submitted.max(1) as f64
     }
@@ -133,7 +155,18 @@ pub struct Summary {
     pub recovery_s: Option<f64>,
     /// A queue was growing when the traffic ended, however slowly.
     pub(crate) backlog_grows: bool,
+    /// When tasks were troubled.
+    pub(crate) spells: Vec<Spell>,
+    /// When the deadlock began.
+    pub(crate) deadlock_s: Option<f64>,
     /// Each of the further pools, by name. Its tasks are all that came to it from outside: the tasks
     /// of its workloads, calls, and children that were forked onto it.
     pub pools: Vec<(String, Summary)>,
+}
+
+impl Summary {
+    /// When the spell of trouble began from which the run did not recover.
+    pub(crate) fn collapse_s(&self) -> Option<f64> {
+        self.spells.last().filter(|_| self.collapsed).map(|spell| spell.first_arrival.as_secs_f64())
+    }
 }

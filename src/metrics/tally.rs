@@ -1,11 +1,12 @@
 //! The running totals of one workload.
 
 use hdrhistogram::Histogram;
+use hdrhistogram::iterators::IterationValue;
 
 use super::buckets::Buckets;
 use super::collapse::Flow;
 use super::summary::AllTasks;
-use super::{Outcome, Totals};
+use super::{Outcome, TaskRecord, Totals};
 use crate::Time;
 
 /// The share of tasks without a known latency that a mean may leave out.
@@ -27,16 +28,20 @@ pub struct Tally {
     shortest: Time,
     longest: Time,
     last_finish: Time,
-    /// The workload has a `failure_rate`, so an error is an answer and not the pool's doing.
-    fails_by_design: bool,
-    /// How long such failures took.
+    /// A task is slow if it takes longer.
+    pub slow_above: Time,
+    slow: u64,
+    overdue: u64,
+    /// Errors that the workload's `failure_rate` picked. They are answers, and not the pool's doing.
+    by_design: u64,
+    /// How long those took.
     errors: Buckets,
     /// How long the unfinished tasks had waited when the run ended.
     ages: Buckets,
 }
 
 impl Tally {
-    pub fn new(counted_from: Time, fails_by_design: bool) -> Self {
+    pub fn new(counted_from: Time, slow_above: Time) -> Self {
         Self {
             counted_from,
             submitted: 0,
@@ -49,7 +54,10 @@ impl Tally {
             shortest: Time::NEVER,
             longest: Time::ZERO,
             last_finish: Time::ZERO,
-            fails_by_design,
+            slow_above,
+            slow: 0,
+            overdue: 0,
+            by_design: 0,
             errors: Buckets::default(),
             ages: Buckets::default(),
         }
@@ -64,19 +72,36 @@ impl Tally {
             self.shortest = self.shortest.min(latency);
             self.longest = self.longest.max(latency);
             self.last_finish = now;
-        } else {
-            self.add_incomplete(outcome, latency);
         }
     }
 
-    #[cold]
-    fn add_incomplete(&mut self, outcome: Outcome, latency: Time) {
-        let buckets = match outcome {
-            Outcome::Unfinished => &mut self.ages,
-            Outcome::Failed if self.fails_by_design => &mut self.errors,
-            _ => return,
+    /// Follows [`Tally::add`] for a task that was slow or did not complete. Returns whether it was troubled.
+    pub fn add_unusual(&mut self, task: &TaskRecord, latency: Time) -> bool {
+        let is_late = latency > self.slow_above;
+        match task.outcome {
+            Outcome::Completed => self.slow += 1,
+            Outcome::Unfinished => {
+                self.ages.add(latency.as_nanos());
+                self.overdue += u64::from(is_late);
+                return is_late;
+            }
+            _ if task.is_by_design => {
+                self.errors.add(latency.as_nanos());
+                self.by_design += 1;
+            }
+            _ => {}
+        }
+        !task.is_by_design
+    }
+
+    /// Latencies in seconds, each with the share of all tasks that completed within it.
+    pub fn distribution(&self) -> Vec<(f64, f64)> {
+        let (latencies, mut within) = (self.latencies.histogram(), 0);
+        let point = |bucket: IterationValue<u32>| {
+            within += bucket.count_since_last_iteration();
+            (bucket.value_iterated_to() as f64 / 1e9, within as f64 / self.submitted as f64)
         };
-        buckets.add(latency.as_nanos());
+        latencies.iter_recorded().map(point).collect()
     }
 
     /// The tasks that have no outcome yet.
@@ -86,12 +111,11 @@ impl Tally {
 
     pub fn flow(&self) -> Flow {
         let [completed, rejected, failed, timed_out, ..] = self.outcomes;
-        let by_design = if self.fails_by_design { failed } else { 0 };
         Flow {
             submitted: self.submitted,
             completed,
-            served: completed + by_design,
-            lost: rejected + timed_out + failed - by_design,
+            served: completed + self.by_design,
+            lost: rejected + timed_out + failed - self.by_design,
             timed_out,
             latency_s: self.latency_sum as f64 / 1e9,
         }
@@ -101,6 +125,9 @@ impl Tally {
         self.submitted += other.submitted;
         self.retries += other.retries;
         self.started += other.started;
+        self.slow += other.slow;
+        self.overdue += other.overdue;
+        self.by_design += other.by_design;
         self.wait_sum += other.wait_sum;
         self.outcomes = std::array::from_fn(|index| self.outcomes[index] + other.outcomes[index]);
         self.latencies.merge(&other.latencies);
@@ -139,6 +166,9 @@ impl Tally {
             latency_p99_s: percentile(0.99),
             latency_max_s: if_any(self.longest),
             queue_wait_mean_s: mean(self.wait_sum, self.started),
+            slow: self.slow,
+            overdue: self.overdue,
+            failed_by_design: self.by_design,
             all: None,
         };
         totals.all = if completed == self.outcomes.iter().sum::<u64>() {

@@ -27,6 +27,18 @@ pub struct Sample {
     /// If there is a server, the requests that wait in it and that `pending` does not count: for a
     /// connection, to be read, or for their response to be sent.
     pub hidden_requests: Option<u32>,
+    /// Pool threads in any wait. A .NET or Java harness does not know it.
+    pub blocked: Option<u32>,
+    /// The median latency of the tasks completed since the previous row.
+    pub latency_p50_s: Option<f32>,
+    /// Their 95th percentile.
+    pub latency_p95_s: Option<f32>,
+    /// Their 99th percentile.
+    pub latency_p99_s: Option<f32>,
+    /// Tasks that have arrived so far.
+    pub arrived: u64,
+    /// Further attempts so far, at tasks and at their calls.
+    pub retries: u64,
 }
 
 /// What a driver reads off its pool for one [`Sample`].
@@ -34,6 +46,7 @@ pub struct Sample {
 pub struct Levels {
     pub threads: u32,
     pub running: u32,
+    pub blocked: Option<u32>,
     pub pending: u32,
     pub goal: Option<u32>,
     /// Processor time used since the start, summed over the cores.

@@ -7,11 +7,13 @@ mod draw;
 mod folder;
 #[cfg(feature = "cli")]
 pub mod journal;
+pub mod page;
 #[cfg(feature = "cli")]
 pub mod real;
 pub mod run;
 pub mod runs;
 pub mod sweep;
+pub mod trace;
 pub mod tune;
 
 pub use folder::Output;

@@ -4,8 +4,9 @@ use super::{Output, run};
 use crate::Model;
 use crate::diagnostic::Result;
 use crate::experiment::Replications;
+use crate::report::explanation::Explanation;
 use crate::report::real::Report;
-use crate::report::run::summary_json;
+use crate::report::run::{figures, summary_json};
 
 /// The files that are known to be written before the run starts.
 pub fn files(model: &Model, tasks: bool, charts: bool) -> Vec<String> {
@@ -15,12 +16,18 @@ pub fn files(model: &Model, tasks: bool, charts: bool) -> Vec<String> {
     of_runs.chain(pictures.chain(["errors.csv"]).map(str::to_owned)).collect()
 }
 
-pub fn write(output: &mut Output, report: &Report<'_>, charts: bool) -> Result<()> {
+/// `foreseen` explains the first predicted run.
+pub fn write(
+    output: &mut Output,
+    report: &Report<'_>,
+    foreseen: &Explanation,
+    charts: bool,
+) -> Result<()> {
     let (model, predicted) = (report.model, report.predicted.only_first());
-    for (prefix, runs) in
-        [("real/", Replications::from(report.real.run.clone())), ("sim/", predicted)]
-    {
-        let mut summary = summary_json(model, &runs, None);
+    let real = Replications::from(report.real.run.clone());
+    let seen = Explanation::of(model, &real, None);
+    for (prefix, runs, explanation) in [("real/", real, &seen), ("sim/", predicted, foreseen)] {
+        let mut summary = summary_json(model, &runs, explanation, None);
         run::write_tables(output, prefix, model, &runs, report.options.keep.tasks)?;
         if prefix == "real/" {
             summary.insert("partial".to_owned(), report.why_partial().is_some().into());
@@ -28,7 +35,7 @@ pub fn write(output: &mut Output, report: &Report<'_>, charts: bool) -> Result<(
         }
         output.json(&format!("{prefix}summary.json"), &summary)?;
         if charts {
-            run::write_charts(output, prefix, model, &runs, None)?;
+            run::write_charts(output, prefix, &figures(model, &runs, None))?;
         }
     }
     output.csv("errors.csv", &Report::ERROR_COLUMNS, report.error_rows())?;

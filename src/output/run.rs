@@ -6,15 +6,20 @@ use super::Output;
 use crate::diagnostic::Result;
 use crate::experiment::Replications;
 use crate::metrics::{ClimbStep, Curve, Decision, Outcome, Run, Sample, TaskRecord};
+use crate::report::chart::Figure;
 use crate::report::format::{cell, exact};
-use crate::report::observed::Observed;
-use crate::report::run::charts;
 use crate::{Model, Time};
 
 /// Files that a run writes only sometimes, so that an earlier run's must go.
-const OPTIONAL_FILES: [&str; 7] = [
+const OPTIONAL_FILES: [&str; 13] = [
+    "report.html",
+    "trace.json",
     "timeline.png",
     "timeline.svg",
+    "service.png",
+    "service.svg",
+    "latency.png",
+    "latency.svg",
     "hill-climbing.png",
     "hill-climbing.svg",
     "hill-climbing.csv",
@@ -35,6 +40,12 @@ const TIMELINE: [Column; 8] = [
     ("latency_mean_s", |sample| sample.latency_mean_s.map(f64::from)),
 ];
 
+/// These stand after the ranges, so that the columns of format 1 keep their places.
+const LAST: [Column; 2] = [
+    ("blocked", |sample| sample.blocked.map(f64::from)),
+    ("latency_p99_s", |sample| sample.latency_p99_s.map(f64::from)),
+];
+
 /// The files that a run is known to write before it starts.
 pub fn files(model: &Model, tasks: bool, charts: bool) -> impl Iterator<Item = &'static str> {
     let files = [
@@ -45,6 +56,8 @@ pub fn files(model: &Model, tasks: bool, charts: bool) -> impl Iterator<Item = &
         ("tasks.csv", tasks),
         ("timeline.png", charts),
         ("timeline.svg", charts),
+        ("service.png", charts),
+        ("service.svg", charts),
     ];
     files.into_iter().filter_map(|(name, is_written)| is_written.then_some(name))
 }
@@ -71,20 +84,10 @@ pub fn write_tables(
 }
 
 /// Stages the charts of a run.
-pub fn write_charts(
-    output: &mut Output,
-    prefix: &str,
-    model: &Model,
-    runs: &Replications,
-    observed: Option<&Observed>,
-) -> Result<()> {
-    let mut timeline = charts::timeline(model, runs);
-    observed.inspect(|observed| observed.add_to(&mut timeline, runs));
-    output.picture(&format!("{prefix}timeline"), &timeline.draw()?)?;
-    match charts::hill_climbing(model, runs.first()) {
-        Some(figure) => output.picture(&format!("{prefix}hill-climbing"), &figure.draw()?),
-        None => Ok(()),
-    }
+pub fn write_charts(output: &mut Output, prefix: &str, figures: &[(&str, Figure)]) -> Result<()> {
+    figures
+        .iter()
+        .try_for_each(|(stem, figure)| output.picture(&format!("{prefix}{stem}"), &figure.draw()?))
 }
 
 /// The timeline of each further pool, one after the other.
@@ -113,6 +116,7 @@ fn timeline_header(runs: &Replications) -> Vec<String> {
             .iter()
             .flat_map(|curve| ["low", "high"].map(|end| format!("{}_{end}", curve.name()))),
     );
+    header.extend(LAST.map(|(name, _)| name.to_owned()));
     header.extend(has_server(runs).then(|| "hidden_requests".to_owned()));
     header
 }
@@ -120,15 +124,18 @@ fn timeline_header(runs: &Replications) -> Vec<String> {
 fn timeline_rows(runs: &Replications) -> impl Iterator<Item = Vec<String>> {
     let rounded = |value: Option<f64>| exact(value.map(|value| (value * 1e6).round() / 1e6));
     let record = move |&(row, time): &(usize, Time)| -> Vec<String> {
-        let medians =
-            TIMELINE.map(|(_, value)| runs.spread(row, value).map(|spread| spread.median));
+        let median = |(_, value): Column| runs.spread(row, value).map(|spread| spread.median);
         let bands = banded(runs)
             .iter()
             .filter_map(move |curve| runs.spread(row, |sample| Some(curve.of(sample))));
         let ends = bands.flat_map(|spread| [Some(spread.low), Some(spread.high)]);
         let hidden = runs.spread(row, |sample| sample.hidden_requests.map(f64::from));
-        let values =
-            medians.into_iter().chain(ends).chain(hidden.map(|spread| Some(spread.median)));
+        let values = TIMELINE
+            .map(median)
+            .into_iter()
+            .chain(ends)
+            .chain(LAST.map(median))
+            .chain(hidden.map(|spread| Some(spread.median)));
         std::iter::once(seconds(time)).chain(values.map(rounded)).collect()
     };
     // Each row sorts all the runs. Batches share that among the cores, and keep the memory small.

@@ -94,6 +94,7 @@ impl Capacity {
                 self.headline()
             ),
             x_label: "load".to_owned(),
+            moments: Vec::new(),
             x_scale: Scale::suiting(exams.iter().map(|(load, _)| *load)),
             panels,
         }

@@ -78,7 +78,7 @@ impl Diagnosis {
             let whose = match held {
                 Held::Thread(_) if self.model.pools.len() == 1 => "the busy threads".to_owned(),
                 Held::Thread(_) => format!("the busy threads of `{}`", self.name(held)),
-                Held::Permit(_) => format!("the held permits of `{}`", self.name(held)),
+                _ => format!("the held permits of `{}`", self.name(held)),
             };
             format!("Where the time of {whose} goes: {}.", parts.join("; "))
         };
@@ -130,6 +130,8 @@ impl Diagnosis {
         match held {
             Held::Thread(pool) => &self.model.scenario.pools[pool.index()].name,
             Held::Permit(resource) => &self.model.scenario.resources[resource].name,
+            Held::Admission => "limiter",
+            Held::Connection => "server",
         }
     }
 

@@ -26,6 +26,11 @@ impl Examiner {
         sentences.extend(
             (growing > 0).then(|| format!("The backlog kept growing in {growing} of {runs}.")),
         );
+        let all_are_met = exam.judgements.iter().all(|judgement| judgement.met);
+        if !exam.passed && all_are_met && exam.unsound_runs() == 0 {
+            sentences
+                .push("That is not enough for advice, which must hold in every run.".to_owned());
+        }
         sentences.join(" ")
     }
 

@@ -1,9 +1,9 @@
 //! Numbers and users' text, as people read them.
 
-use comfy_table::{CellAlignment, Table, presets};
+use comfy_table::{CellAlignment, presets};
 use textwrap::core::display_width;
 
-use crate::metrics::{Measure, Metric};
+use crate::metrics::{Measure, Metric, Unit};
 
 /// Three significant digits, or all the whole ones with thousands apart: `0.0123`, `45.6`, `12,345`.
 pub fn number(value: f64) -> String {
@@ -20,6 +20,21 @@ pub fn number(value: f64) -> String {
     format!("{}{}", if value < 0.0 { "-" } else { "" }, groups.collect::<Vec<_>>().join(","))
 }
 
+/// A share, as `12.5%`. It is never rounded to all or none.
+pub fn percent(share: f64) -> String {
+    percentage(100.0 * share) + "%"
+}
+
+fn percentage(value: f64) -> String {
+    match number(value) {
+        all if all == "100" && value < 100.0 => {
+            let decimals = (-(100.0 - value).log10()).ceil().clamp(1.0, 12.0) as usize;
+            format!("{value:.decimals$}")
+        }
+        text => text,
+    }
+}
+
 /// A length of time in the unit that suits it: `250 us`, `12.5 ms`, `103 s`.
 pub fn seconds(value: f64) -> String {
     match value.abs() {
@@ -32,7 +47,12 @@ pub fn seconds(value: f64) -> String {
 
 /// A metric's value with its unit, or a dash if it has none.
 pub fn metric(metric: Metric, value: Option<f64>) -> String {
-    value.map_or_else(|| "-".to_owned(), if metric.is_time() { seconds } else { number })
+    let show = match metric.unit {
+        Unit::Seconds => seconds,
+        Unit::Percent => percentage,
+        _ => number,
+    };
+    value.map_or_else(|| "-".to_owned(), show)
 }
 
 /// As [`metric`], with a time marked as a lower bound if the runs were cut short.
@@ -73,9 +93,32 @@ pub fn shell_word(text: &str) -> String {
     shlex::Quoter::new().allow_nul(true).quote(text).expect("only a NUL is refused").into_owned()
 }
 
+pub fn shell_command(words: &[impl AsRef<str>]) -> String {
+    words.iter().map(|word| shell_word(word.as_ref())).collect::<Vec<_>>().join(" ")
+}
+
 /// A number for a CSV cell, in full; empty if there is none.
 pub fn exact(value: Option<f64>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
+}
+
+/// Text in rows, each with its label first.
+pub struct Table {
+    pub header: Vec<String>,
+    pub rows: Vec<Vec<String>>,
+}
+
+impl Table {
+    pub fn new(
+        header: impl IntoIterator<Item = impl Into<String>>,
+        rows: Vec<Vec<String>>,
+    ) -> Self {
+        Self { header: header.into_iter().map(Into::into).collect(), rows }
+    }
+
+    pub fn for_terminal(&self, width: usize) -> String {
+        table(&self.header, &self.rows, width)
+    }
 }
 
 /// A table for a terminal `width` columns wide: labels on the left, and numbers to the right.
@@ -85,7 +128,7 @@ pub fn table(header: &[impl AsRef<str>], rows: &[Vec<String>], width: usize) -> 
     let rows = rows.iter().map(|row| row.iter().map(|text| plain(text)).collect());
     let rows: Vec<Vec<String>> = std::iter::once(header).chain(rows).collect();
     let part = |columns: &[usize]| {
-        let mut table = Table::new();
+        let mut table = comfy_table::Table::new();
         table.load_style(presets::NOTHING).add_rows(
             rows.iter().map(|row| {
                 columns.iter().map(|column| row.get(*column).cloned().unwrap_or_default())
@@ -115,6 +158,12 @@ mod tests {
         let numbers = [0.0, 0.012_34, 2.5, 99.96, -1234.4, 1e7].map(number);
         assert_eq!(numbers, ["0", "0.0123", "2.5", "100", "-1,234", "10,000,000"]);
         assert_eq!([0.0, 0.000_25, 0.999_9, 103.2].map(seconds), ["0 s", "250 us", "1 s", "103 s"]);
+    }
+
+    #[test]
+    fn a_share_is_never_rounded_to_all_or_none() {
+        let shares = [0.0, 8.0 / 20_000.0, 0.891, 1.0 - 8.0 / 20_000.0, 0.999_999, 1.0];
+        assert_eq!(shares.map(percent), ["0%", "0.04%", "89.1%", "99.96%", "99.9999%", "100%"]);
     }
 
     #[test]

@@ -7,6 +7,7 @@ pub mod check;
 pub mod compare;
 mod diagnosis;
 mod exam;
+pub mod explanation;
 pub mod format;
 pub mod observed;
 #[cfg(feature = "cli")]

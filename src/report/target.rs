@@ -22,7 +22,7 @@ pub fn sentence(target: &Target, judgement: &Judgement) -> String {
 
 fn value(target: &Target, value: Result<f64, Obstacle>) -> String {
     match value {
-        Ok(share) if target.is_share => format!("{}%", format::number(share)),
+        Ok(share) if target.is_share => format::percent(share / 100.0),
         Ok(value) => format::metric(target.measure.metric, Some(value)),
         Err(Obstacle::Deadlock) => "the pool deadlocked".to_owned(),
         Err(Obstacle::LostTasks) => {

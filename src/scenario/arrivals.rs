@@ -165,6 +165,14 @@ impl Arrivals {
         self.requests().get(task as usize).map_or(Time::ZERO, |request| request.logged)
     }
 
+    /// From an even sample of the log.
+    pub fn logged_p99_seconds(&self) -> f64 {
+        let sample = self.requests().iter().step_by(1 + self.requests().len() / 2000);
+        let mut sample: Vec<Time> = sample.map(|request| request.logged).collect();
+        sample.sort_unstable();
+        sample.get(sample.len() * 99 / 100).map_or(0.0, |time| time.as_secs_f64())
+    }
+
     pub fn logged_mean_seconds(&self) -> f64 {
         self.replay().map_or(0.0, |replay| replay.mean_logged_seconds)
     }

@@ -124,6 +124,19 @@ impl Distribution {
         Time::from_nanos_f64(nanos).min(Time::LONGEST)
     }
 
+    /// The 99th percentile in seconds, given that of the log.
+    pub fn p99_seconds(&self, logged_p99_seconds: f64) -> f64 {
+        let nanos = match *self {
+            Self::Fixed(time) => time.as_nanos() as f64,
+            Self::Exponential { mean } => mean * 100f64.ln(),
+            Self::Uniform { min, max } => min + 0.99 * (max - min),
+            Self::LogNormal { median, sigma } => median * (sigma * Z_99).exp(),
+            Self::Pareto { min, shape, max } => (min * 100f64.powf(1.0 / shape)).min(max),
+            Self::Logged { share } => share * logged_p99_seconds * 1e9,
+        };
+        nanos / 1e9
+    }
+
     /// The mean in seconds, given the mean duration in the log.
     pub fn mean_seconds(&self, logged_mean_seconds: f64) -> f64 {
         let nanos = match *self {

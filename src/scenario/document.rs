@@ -113,6 +113,11 @@ impl Document {
         })
     }
 
+    /// As it is read back from a `summary.json`, where it stands `in_full`.
+    pub(crate) fn as_stored(&self, in_full: &serde_json::Value) -> Self {
+        Self { root: Node::from_json(in_full, &Origin::named(self.path.display())), ..self.clone() }
+    }
+
     /// As [`Document::set`], with errors that point at `flag`.
     pub(crate) fn set_by(&mut self, flag: &str, key: &str, value: &str) -> Result<()> {
         let origin = Origin::named(format!("{flag} {key}={value}"));

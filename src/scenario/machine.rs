@@ -36,8 +36,8 @@ pub struct CpuLimit {
 
 #[derive(Clone, Copy, Debug)]
 pub struct ColdStart {
-    factor: f64,
-    over: Time,
+    pub factor: f64,
+    pub over: Time,
 }
 
 /// Kubernetes goes down to a thousandth of a core.
@@ -172,7 +172,7 @@ fn read_memory(field: Field<'_>) -> Result<f64> {
         .and_then(|text| quantity::bytes(&text))
         .filter(|bytes| bytes.is_finite());
     let remedy = "write a number and a unit (KB, MB or GB) in quotes, as in \"256KB\"";
-    bytes.ok_or_else(|| field.refuse("is no amount of memory", remedy))
+    bytes.ok_or_else(|| field.refuse("this is no amount of memory", remedy))
 }
 
 fn read_cold_start(mut table: Settings<'_>) -> Result<ColdStart> {

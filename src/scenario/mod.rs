@@ -38,6 +38,7 @@ pub use resource::Resource;
 pub use retry::{Breaker, Retry};
 pub use server::{Server, ServerKind};
 pub use settings::Settings;
+pub use slowdown::Slowdown;
 pub use steps::{Activity, Demand, Join, Step, Variation, Via, Wait};
 pub use workload::Workload;
 

@@ -36,6 +36,12 @@ impl Resource {
         self.contention + self.coherency > 0.0
     }
 
+    /// The number of permits in use at which it gets the most done.
+    pub fn best_concurrency(&self) -> u32 {
+        let top = ((1.0 - self.contention).max(0.0) / self.coherency).sqrt();
+        if top.is_nan() { 1 } else { (top.round() as u32).clamp(1, self.capacity) }
+    }
+
     /// How many times as long a step takes while so many permits are `held`: Gunther's universal
     /// scalability law.
     pub fn factor(&self, held: u32) -> f64 {

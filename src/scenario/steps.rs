@@ -115,6 +115,10 @@ pub struct Variation {
 }
 
 impl Demand {
+    pub fn factor_at(&self, now: Time) -> f64 {
+        self.factors.at(now).unwrap_or(1.0)
+    }
+
     /// How long a step that would take `usual` does take, if it starts at `now`.
     #[inline]
     pub fn slowed(&self, usual: Time, now: Time) -> Time {
@@ -381,21 +385,19 @@ fn most_descendants(steps: &[Step]) -> f64 {
     steps.iter().map(of_step).sum()
 }
 
-/// About how long one task takes if it never queues, in seconds.
-pub fn unhindered_seconds(steps: &[Step], logged_mean_seconds: f64) -> f64 {
-    let seconds = |step: &Step| match step {
-        Step::Timed(_, demand) => {
-            demand.duration.mean_seconds(logged_mean_seconds).min(demand.timeout.as_secs_f64())
-        }
+/// About how long `steps` take if they never queue, given the `seconds` of each timed one.
+pub fn unhindered_seconds(steps: &[Step], seconds: &impl Fn(&Demand) -> f64) -> f64 {
+    let of_step = |step: &Step| match step {
+        Step::Timed(_, demand) => seconds(demand).min(demand.timeout.as_secs_f64()),
         Step::Call { steps, timeout: Some(timeout), .. } => {
-            unhindered_seconds(steps, logged_mean_seconds).min(timeout.as_secs_f64())
+            unhindered_seconds(steps, seconds).min(timeout.as_secs_f64())
         }
         Step::Fork { join: Join::None, .. } => 0.0,
         Step::Fork { steps, .. } | Step::Call { steps, .. } | Step::Hold { steps, .. } => {
-            unhindered_seconds(steps, logged_mean_seconds)
+            unhindered_seconds(steps, seconds)
         }
     };
-    steps.iter().map(seconds).sum()
+    steps.iter().map(of_step).sum()
 }
 
 /// Whether any step takes its duration from a log.

@@ -159,7 +159,18 @@ impl Workload {
 
     /// About how long some of its steps take if they never queue.
     pub fn seconds_of(&self, steps: &[Step]) -> f64 {
-        steps::unhindered_seconds(steps, self.arrivals.logged_mean_seconds())
+        let logged = self.arrivals.logged_mean_seconds();
+        steps::unhindered_seconds(steps, &|demand| demand.duration.mean_seconds(logged))
+    }
+
+    /// A task counts as slow if it takes longer than this: twice the sum of its steps' 99th
+    /// percentiles, and at least as much more than that sum as a person would notice.
+    pub fn slow_above(&self) -> Time {
+        const NOTICEABLE_SECONDS: f64 = 0.1;
+        let logged = self.arrivals.logged_p99_seconds();
+        let own =
+            steps::unhindered_seconds(&self.steps, &|demand| demand.duration.p99_seconds(logged));
+        Time::from_secs_f64(own + own.max(NOTICEABLE_SECONDS))
     }
 
     /// About how many tasks arrive before `horizon`, if threads are no constraint.

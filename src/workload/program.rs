@@ -92,6 +92,10 @@ impl Program {
         }
     }
 
+    pub fn computes_at(&self, op: u32) -> bool {
+        matches!(self.ops[op as usize], Op::Timed(Activity::Cpu, _))
+    }
+
     /// The step of an op as `--set` names it: `steps.1.steps.0`.
     pub fn path_of(&self, op: u32) -> String {
         let (mut path, mut position, mut index) = (String::new(), 0, 0);

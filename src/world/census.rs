@@ -1,11 +1,10 @@
-//! Counting what waits, and what holds the threads and permits. Both look at every job.
+//! Counting what waits, for the verdict on collapse. It looks at every job.
 
-use super::jobs::{Job, State};
+use super::jobs::State;
 use super::{Host, World};
 use crate::executor::{Doing, JobId};
-use crate::metrics::{Backlogs, Held, Occupancy, Outcome, Pursuit, Queueing};
+use crate::metrics::{Backlogs, Outcome, Queueing};
 use crate::scenario::PoolId;
-use crate::workload::Op;
 
 impl<H: Host> World<'_, H> {
     /// What waits in the whole world, and then what waits in each further pool.
@@ -41,32 +40,6 @@ impl<H: Host> World<'_, H> {
             backlogs: backlogs.fold(Backlogs::default(), Backlogs::worst),
         };
         all
-    }
-
-    pub(super) fn count_holders(&self, occupancy: &mut Occupancy) {
-        // A job that has not begun holds nothing, and most of a backlog is such.
-        let has_begun = |job: &Job| job.started <= self.now && job.state != State::Ended;
-        for (_, job) in self.jobs.live().filter(|(_, job)| has_begun(job)) {
-            let program = &self.model.programs[job.workload()];
-            let op = match job.state {
-                State::WaitingForPermit => job.position,
-                _ => program.op_before(job.position),
-            };
-            let wants = match (job.state, &program.ops[op as usize]) {
-                (State::WaitingForPermit, Op::Acquire { resource, .. }) => {
-                    Some(Held::Permit(*resource))
-                }
-                (State::Queued, _) => Some(Held::Thread(job.pool)),
-                (State::Joining, Op::Fork(fork)) => fork.enters.map(Held::Thread),
-                _ => None,
-            };
-            let has_thread =
-                job.state == State::Running || job.worker.is_some() && job.state != State::Inlining;
-            let permits = program.held_until_end(job.position).0.into_iter().map(Held::Permit);
-            for held in permits.chain(has_thread.then_some(Held::Thread(job.pool))) {
-                occupancy.add(held, Pursuit { workload: job.workload(), op, wants });
-            }
-        }
     }
 
     /// Whether a job is still wanted, and nothing keeps more of its kind from coming.

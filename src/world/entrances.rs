@@ -9,7 +9,7 @@ use super::gate::{Gate, Passage};
 use super::jobs::{Job, Jobs, State};
 use super::{Event, Host, World};
 use crate::executor::{Item, JobId};
-use crate::metrics::{Outcome, Recorder, TaskRecord};
+use crate::metrics::{Outcome, Recorder, Refuser, TaskRecord};
 use crate::scenario::PoolId;
 use crate::{Model, Time};
 
@@ -103,7 +103,13 @@ impl<H: Host> World<'_, H> {
                     (job.state, job.since) = (State::AtLimiter, self.now);
                     return Passage::Waits;
                 }
-                Some(Passage::Refused) => return Passage::Refused,
+                Some(Passage::Refused) => {
+                    self.recorder.refused(match place == job.pool.index() {
+                        true => Refuser::Limiter(job.pool),
+                        false => Refuser::Bulkhead(job.workload()),
+                    });
+                    return Passage::Refused;
+                }
             }
         }
         Passage::Admitted

@@ -30,8 +30,13 @@ impl<H: Host> World<'_, H> {
             let dice = parent.dice.child(parent.position - 1, number + u32::from(attempt));
             let pool = fork.enters.unwrap_or(parent.pool);
             let job = Job::new(parent.workload, pool, parent.number, dice, parent.arrived);
-            let child =
-                Job { parent: Some(id), position: parent.position, state: State::Queued, ..job };
+            let child = Job {
+                parent: Some(id),
+                position: parent.position,
+                state: State::Queued,
+                earlier_attempts: attempt,
+                ..job
+            };
             let child = self.add_job(child);
             self.jobs[id].live_children += 1;
             if fork.is_guarded {

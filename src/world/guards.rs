@@ -8,6 +8,7 @@ use super::steps::Progress;
 use super::{Event, Host, World};
 use crate::Time;
 use crate::executor::{Doing, JobId, WorkerId};
+use crate::metrics::Refuser;
 use crate::remedy::{CircuitBreaker, RetryBudget};
 use crate::scenario::Wait;
 use crate::workload::Op;
@@ -46,6 +47,12 @@ impl Guards {
         self.callees.contains(&job)
     }
 
+    /// Whether `caller` has given up on this attempt at a call.
+    pub fn has_given_up(&self, caller: JobId, callee: JobId) -> bool {
+        self.is_callee(callee)
+            && self.calls.get(&caller).is_none_or(|call| call.callee != Some(callee))
+    }
+
     pub fn note_callee(&mut self, caller: JobId, callee: JobId) {
         self.callees.insert(callee);
         self.calls.entry(caller).or_default().callee = Some(callee);
@@ -77,6 +84,9 @@ impl<H: Host> World<'_, H> {
         }
         let admits = shared.breaker.as_mut().is_none_or(|breaker| breaker.admits(now));
         (call.was_refused, call.is_backing_off) = (!admits, false);
+        if !admits {
+            self.recorder.refused(Refuser::Breaker { workload: job.workload(), op: position });
+        }
         admits
     }
 
@@ -129,7 +139,7 @@ impl<H: Host> World<'_, H> {
             Wait::SyncWait if self.may_block(worker, id) => State::SyncWaiting,
             Wait::SyncWait => return None,
             _ => {
-                self.executors[worker.pool()].worker(worker).doing = Doing::Blocked(id);
+                self.executors[worker.pool()].begin_wait(worker, Doing::Blocked(id));
                 self.host.block(self.now, worker, pause);
                 return Some(Progress::KeepsThread);
             }

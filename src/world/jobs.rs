@@ -137,6 +137,7 @@ impl Job {
             ended,
             attempts: self.earlier_attempts + 1,
             outcome,
+            is_by_design: outcome == Outcome::Failed && !self.failed,
         }
     }
 }

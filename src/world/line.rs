@@ -10,8 +10,6 @@ use crate::metrics::{Backlogs, Spells};
 pub struct Line {
     jobs: VecDeque<JobId>,
     spells: Spells,
-    /// The most that have waited at once.
-    pub longest: usize,
 }
 
 impl Line {
@@ -25,7 +23,6 @@ impl Line {
 
     pub fn join(&mut self, now: Time, job: JobId) {
         self.jobs.push_back(job);
-        self.longest = self.longest.max(self.jobs.len());
         self.spells.note(now, self.jobs.len() - 1, self.jobs.len());
     }
 

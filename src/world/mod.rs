@@ -18,6 +18,7 @@ mod host;
 mod invariants;
 mod jobs;
 mod line;
+mod looks;
 mod nesting;
 mod offers;
 mod pace;
@@ -46,6 +47,7 @@ use entrances::Entrances;
 use executors::Executors;
 use guards::Guards;
 use jobs::Jobs;
+use looks::Looks;
 use nesting::Stacks;
 use permits::Permits;
 use sampling::Sampling;
@@ -57,6 +59,12 @@ use timer_lists::TimerLists;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Keep {
     pub tasks: bool,
+    /// Where the time goes, and the distribution of the latencies.
+    pub account: bool,
+}
+
+impl Keep {
+    pub const ACCOUNT: Self = Self { tasks: false, account: true };
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -93,6 +101,7 @@ pub struct World<'m, H> {
     stacks: Vec<Stacks>,
     recorder: Recorder<'m>,
     sampling: Sampling,
+    looks: Looks,
     over: bool,
     failure: Option<Diagnostic>,
 }
@@ -129,8 +138,9 @@ impl<'m, H: Host> World<'m, H> {
             sockets: scenario.pool_ids().map(|pool| Sockets::new(scenario, pool)).collect(),
             timer_lists: vec![Vec::new(); scenario.pools.len()],
             stacks: vec![Vec::new(); scenario.pools.len()],
-            recorder: Recorder::new(scenario, keep.tasks),
+            recorder: Recorder::new(scenario, keep.tasks).with_distribution(keep.account),
             sampling: Sampling::new(seed, scenario),
+            looks: Looks::new(scenario, keep.account),
             over: false,
             failure: None,
         };

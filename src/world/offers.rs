@@ -4,7 +4,7 @@ use super::jobs::State;
 use super::{Event, Host, Phase, World};
 use crate::executor::{Doing, Item, JobId, Producer, Route, WorkerId};
 use crate::limits;
-use crate::metrics::Outcome;
+use crate::metrics::{Outcome, Refuser};
 use crate::policy::Admission;
 use crate::scenario::PoolId;
 
@@ -14,6 +14,7 @@ impl<H: Host> World<'_, H> {
     pub(super) fn offer_task(&mut self, id: JobId) {
         let callers = &self.callers[self.jobs[id].workload()];
         if self.phase != Phase::Open {
+            self.recorder.refused(Refuser::Shutdown);
             self.refuse(Item::Run(id));
         } else if callers.enters_directly {
             let route = Route { level: callers.level, is_new: true, ..Route::GLOBAL };
@@ -116,10 +117,12 @@ impl<H: Host> World<'_, H> {
     #[inline(never)]
     fn offer_specially(&mut self, pool: PoolId, admission: Admission, item: Item, route: Route) {
         if admission == Admission::Reject {
+            self.recorder.refused(Refuser::Pool(pool));
             return self.refuse(item);
         } else if admission == Admission::ReplaceOldest
             && let Some(oldest) = self.executors[pool].evict_oldest()
         {
+            self.recorder.refused(Refuser::Pool(pool));
             self.refuse(oldest);
         }
         let executor = &mut self.executors[pool];

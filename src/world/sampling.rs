@@ -4,7 +4,7 @@
 
 use super::{Host, Phase, World, deadlock};
 use crate::executor::Executor;
-use crate::metrics::{Deadlock, Ending, Levels, Occupancy, Outcome, Run};
+use crate::metrics::{Deadlock, Ending, Levels, Outcome, Run};
 use crate::scenario::{PoolId, Scenario};
 use crate::{Time, limits};
 
@@ -18,11 +18,10 @@ pub struct Sampling {
     next_sample: Time,
     /// [`Time::NEVER`] in a run with a `duration`, which a deadlock does not end.
     next_deadlock_check: Time,
-    /// The earliest of those, the next pulse and the end.
+    /// The earliest of those, the next pulse, the next look and the end.
     next_checkpoint: Time,
     /// The one that ended the run, if one did.
     deadlock: Option<Deadlock>,
-    occupancy: Option<Occupancy>,
     /// Counted in debug builds only.
     pub events: u64,
 }
@@ -35,7 +34,6 @@ impl Sampling {
             next_deadlock_check: scenario.duration.map_or(Time::ZERO, |_| Time::NEVER),
             next_checkpoint: Time::ZERO,
             deadlock: None,
-            occupancy: None,
             events: 0,
         }
     }
@@ -45,11 +43,6 @@ impl<H: Host> World<'_, H> {
     /// When [`World::advance`] next has something to do of its own.
     pub fn next_checkpoint(&self) -> Time {
         self.sampling.next_checkpoint
-    }
-
-    /// From now on, each sample also counts what holds the threads and the permits.
-    pub fn count_occupancy(&mut self) {
-        self.sampling.occupancy = Some(Occupancy::default());
     }
 
     /// Ends the run where it stands.
@@ -67,11 +60,14 @@ impl<H: Host> World<'_, H> {
         if self.now == self.recorder.next_pulse() {
             self.take_pulse();
         }
+        if self.now == self.looks.next {
+            self.look();
+        }
         if self.now == self.sampling.next_deadlock_check {
             self.check_for_deadlock();
         }
         let (duration, sampling) = (self.model.scenario.duration, &mut self.sampling);
-        let due = sampling.next_sample.min(sampling.next_deadlock_check);
+        let due = sampling.next_sample.min(sampling.next_deadlock_check).min(self.looks.next);
         sampling.next_checkpoint =
             due.min(self.recorder.next_pulse()).min(duration.unwrap_or(Time::NEVER));
         if self.over || Some(self.now) == duration || self.sampling.deadlock.is_some() {
@@ -85,6 +81,9 @@ impl<H: Host> World<'_, H> {
         }
         let deadlock = self.sampling.deadlock.take().or_else(|| self.find_deadlock());
         let mut queueing = self.queueing().into_iter();
+        if self.looks.occupancy.looks.last().is_some_and(|last| last.time < self.now) {
+            self.look();
+        }
         self.end_all_tasks(Outcome::Unfinished);
         let (seed, end) = (self.sampling.seed, self.now);
         let mut ending = |pool, executor: Executor, deadlock| {
@@ -110,8 +109,7 @@ impl<H: Host> World<'_, H> {
             run.summary.pools.push((pool.name.clone(), own.summary.clone()));
             run.pools.push((pool.name.clone(), own));
         }
-        run.longest_lines = self.permits.iter().map(|permits| permits.waiters.longest).collect();
-        run.occupancy = self.sampling.occupancy.unwrap_or_default();
+        run.occupancy = self.looks.occupancy;
         run
     }
 
@@ -129,10 +127,6 @@ impl<H: Host> World<'_, H> {
             // The main pool comes first, and no other has a server.
             recorder
                 .sample(self.now, Levels { hidden_requests: hidden.take(), ..executor.levels() });
-        }
-        if let Some(mut occupancy) = self.sampling.occupancy.take() {
-            self.count_holders(&mut occupancy);
-            self.sampling.occupancy = Some(occupancy);
         }
         self.sampling.next_sample += self.model.scenario.sample_interval;
     }

@@ -4,7 +4,7 @@ use super::jobs::State;
 use super::{Event, Host, World};
 use crate::Time;
 use crate::executor::{Doing, HostCall, Item, JobId, WorkerId};
-use crate::metrics::Outcome;
+use crate::metrics::{Outcome, Refuser};
 use crate::scenario::{Activity, Demand, Variation, Via, Wait};
 use crate::workload::{Fork, Op};
 
@@ -73,9 +73,9 @@ impl<H: Host> World<'_, H> {
         job.worker = Some(worker);
         let executor = &mut self.executors[worker.pool()];
         if !wait.tells_pool() || !executor.worker(worker).in_pool {
-            executor.worker(worker).doing = Doing::Blocked(id);
+            executor.begin_wait(worker, Doing::Blocked(id));
         } else if self.host.spin(self.now, worker) {
-            executor.worker(worker).doing = Doing::Spinning(id);
+            executor.begin_wait(worker, Doing::Spinning(id));
         } else {
             executor.block_openly(worker, id);
         }
@@ -97,6 +97,7 @@ impl<H: Host> World<'_, H> {
     pub(super) fn may_block(&mut self, worker: WorkerId, id: JobId) -> bool {
         let allowed = self.executors[worker.pool()].may_block(worker);
         if !allowed {
+            self.recorder.refused(Refuser::Pool(worker.pool()));
             self.reject_task(id);
         }
         allowed
@@ -151,7 +152,7 @@ impl<H: Host> World<'_, H> {
         match activity {
             Activity::Block => {
                 self.jobs[id].failed |= duration > demand.timeout;
-                self.executors[worker.pool()].worker(worker).doing = Doing::Blocked(id);
+                self.executors[worker.pool()].begin_wait(worker, Doing::Blocked(id));
                 self.host.block(now, worker, duration.min(demand.timeout));
                 Some(Progress::KeepsThread)
             }

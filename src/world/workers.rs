@@ -5,6 +5,7 @@ use super::steps::Progress;
 use super::{Event, Host, World};
 use crate::Time;
 use crate::executor::{Doing, Found, Item, JobId, WorkerId};
+use crate::metrics::Refuser;
 use crate::scenario::PoolId;
 
 /// The stages that a running thread goes round.
@@ -73,7 +74,11 @@ impl<H: Host> World<'_, H> {
         let executor = &mut self.executors[id.pool()];
         let doing = &mut executor.worker(id).doing;
         match *doing {
-            Doing::Blocked(job) | Doing::Computing(job) => {
+            Doing::Blocked(job) => {
+                executor.end_wait(id);
+                Turn::Run(job)
+            }
+            Doing::Computing(job) => {
                 *doing = Doing::Nothing;
                 Turn::Run(job)
             }
@@ -103,12 +108,16 @@ impl<H: Host> World<'_, H> {
                 }
                 self.begin_item(id, item)
             }
-            Doing::Spinning(job) if self.jobs[job].worker.is_none() => Turn::Run(job),
             Doing::Spinning(job) => {
+                executor.end_wait(id);
+                if self.jobs[job].worker.is_none() {
+                    return Turn::Run(job);
+                }
                 executor.block_openly(id, job);
                 Turn::Wait
             }
             Doing::BlockedOpenly(job) => {
+                executor.end_wait(id);
                 executor.unblock();
                 Turn::Run(job)
             }
@@ -132,6 +141,7 @@ impl<H: Host> World<'_, H> {
         match self.executors[id.pool()].find_item(id) {
             Found::Item(item) => self.begin_item(id, item),
             Found::Dropped(job) => {
+                self.recorder.refused(Refuser::Queue(id.pool()));
                 self.refuse(Item::Run(job));
                 Turn::FindItem
             }

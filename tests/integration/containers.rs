@@ -151,3 +151,10 @@ fn a_limit_is_swept_in_millicores_and_named_as_the_bottleneck() {
         sandbox.refused(&words(&format!("check s.toml --set machine.{set}")), &[word]);
     }
 }
+
+#[test]
+fn a_limit_without_its_m_gets_a_warning() {
+    let sandbox = crate::compare::sandbox(crate::compare::BATCH);
+    let warned = sandbox.sim(&["check", "s.toml", "--set", "machine.cpu_limit=1500"]).stderr;
+    assert!(warned.contains("write \"1500m\""), "{warned}");
+}

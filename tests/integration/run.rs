@@ -58,10 +58,7 @@ fn explains_and_charts_a_starved_pool() {
     let said =
         sandbox.ok(&["run", repo("scenarios/long.toml").to_str().unwrap(), "--table", "--tasks"]);
     assert!(said.starts_with("Time | Threads | Running | Pending\n   0 |       0 |"), "{said}");
-    assert!(
-        said.contains("The pool starved for 10") && said.contains("All 200 tasks completed"),
-        "{said}"
-    );
+    assert!(said.contains("The pool starved for 10") && said.contains("Of 200 tasks"), "{said}");
     let near = |value: f64, recorded: f64| (value / recorded - 1.0).abs() < 0.05;
     let [seconds, added, rate, waiting] = numbers_after(&said, "The pool starved for")[..] else {
         panic!("{said}")
@@ -69,7 +66,7 @@ fn explains_and_charts_a_starved_pool() {
     // From the minimum of 20 to a peak of 126 at 104 s. The monitor leaves 19 for the 200 tasks.
     assert!(near(seconds, 104.0) && near(added, 106.0) && near(waiting, 181.0), "{said}");
     assert!((rate - 106.0 / 104.0).abs() < 0.1, "the rate is told to a tenth: {said}");
-    assert!(near(numbers_after(&said, "99% within")[0], 165.0), "{said}");
+    assert!(near(numbers_after(&said, "99% at most")[0], 165.0), "{said}");
     assert!(
         sandbox
             .read("results/long/timeline.csv")

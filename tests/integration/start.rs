@@ -10,7 +10,7 @@ fn flags_alone_run_what_new_writes() {
     assert!(
         sandbox
             .ok(&[&["run", "--out", "a"], &flags[..]].concat())
-            .contains("All 6 tasks completed")
+            .contains("Of 6 tasks, 50% were served in time and 50% were slow")
     );
     assert_drawn(&sandbox, "a/timeline");
     let finish = sandbox.json("a/summary.json")["last_finish_s"].as_f64().unwrap();
@@ -48,7 +48,8 @@ fn every_example_works_outside_the_checkout() {
             let policy = shipped["pool"]["policy"].as_str().unwrap();
             let report = sandbox.ok(&["check", &file]);
             assert!(
-                report.starts_with(&format!("{name} is valid: ")) && report.contains(policy),
+                report.starts_with(&format!("{name} is valid: "))
+                    && report.to_lowercase().contains(policy),
                 "{report}"
             );
             assert!(

@@ -107,5 +107,5 @@ fn a_target_that_is_met_with_misses_shows_the_worst_run() {
 fn a_run_names_the_resource_that_ran_out() {
     let held = BATCH.replace("{ block = \"1s\" }", "{ hold = 'db', steps = [{ block = '1s' }] }");
     let line = "run s.toml --no-charts --set pool.threads=20 --set resources.db.capacity=2";
-    assert!(sandbox(&held).ok(&words(line)).contains("up to 18 tasks waited for it"));
+    assert!(sandbox(&held).ok(&words(line)).contains("Tasks wait for `db`, up to 18 at once"));
 }

@@ -7,7 +7,7 @@ use crate::output::{Output, runs};
 use crate::report::compare::{Report, Section, verdict};
 use crate::report::format::{cell, exact};
 
-const HEADER: [&str; 21] = [
+const HEADER: [&str; 22] = [
     "scenario",
     "policy",
     "rank",
@@ -29,6 +29,7 @@ const HEADER: [&str; 21] = [
     "collapsed_runs",
     "min",
     "max",
+    "failure",
 ];
 
 pub fn write(output: &mut Output, report: &Report<'_>) -> Result<()> {
@@ -69,6 +70,7 @@ fn rows(section: &Section<'_>) -> Vec<Vec<String>> {
             baseline.map_or("baseline", |other| verdict::word(entry.verdict(other))).to_owned(),
             entry.trials.deadlocked_runs().to_string(),
         ];
+        let failure = verdict::failure(entry).unwrap_or_default();
         for (place, measure) in Measure::of_experiments(&entry.model.scenario).iter().enumerate() {
             let estimate = entry.trials.estimate(measure.clone());
             let difference = baseline.and_then(|other| entry.difference(other, measure.clone()));
@@ -84,6 +86,7 @@ fn rows(section: &Section<'_>) -> Vec<Vec<String>> {
             row.push(if place == 0 { cell(&pool.settings) } else { String::new() });
             row.push(entry.trials.collapsed_runs().to_string());
             row.extend([estimate.map(|e| e.min), estimate.map(|e| e.max)].map(exact));
+            row.push(failure.clone());
             rows.push(row);
         }
     }

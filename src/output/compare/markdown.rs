@@ -2,13 +2,18 @@
 
 use std::io::{Result, Write};
 
-use crate::report::compare::{METHOD, Report, Table};
-use crate::report::format::plain;
+use crate::report::compare::{METHOD, Report};
+use crate::report::format::{Table, plain};
 
 pub fn write(file: &mut dyn Write, report: &Report<'_>) -> Result<()> {
     writeln!(file, "# {}\n", escape(&report.title))?;
-    if let Some(overall) = &report.overall {
+    if let Some(standings) = &report.standings {
         list(file, &report.verdict)?;
+        writeln!(file, "The ranks in each scenario:\n")?;
+        table(file, standings)?;
+    }
+    if let Some(overall) = &report.overall {
+        list(file, &report.against_baseline)?;
         writeln!(file, "Geometric means of the ratios to the baseline:\n")?;
         table(file, overall)?;
     }
@@ -44,7 +49,8 @@ fn list(file: &mut dyn Write, items: &[String]) -> Result<()> {
 }
 
 fn table(file: &mut dyn Write, table: &Table) -> Result<()> {
-    writeln!(file, "| {} |", table.header.join(" | "))?;
+    let header: Vec<String> = table.header.iter().map(|heading| escape(heading)).collect();
+    writeln!(file, "| {} |", header.join(" | "))?;
     writeln!(file, "|---|{}", "--:|".repeat(table.header.len() - 1))?;
     for row in &table.rows {
         writeln!(file, "| {} | {} |", escape(&row[0]), row[1..].join(" | "))?;

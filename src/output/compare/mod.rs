@@ -1,12 +1,11 @@
 //! The files of a comparison.
 
 mod csv;
-mod html;
 mod markdown;
 
 use std::path::Path;
 
-use super::Output;
+use super::{Output, page};
 use crate::diagnostic::Result;
 use crate::experiment::Comparisons;
 use crate::report::compare::Report;
@@ -29,6 +28,6 @@ pub fn write(output: &mut Output, report: &Report<'_>) -> Result<()> {
     csv::write(output, report)?;
     output.picture("compare", &report.chart().draw()?)?;
     output.write("report.md", |file| markdown::write(file, report))?;
-    output.write("report.html", |file| html::write(file, report))?;
+    output.write("report.html", |file| page::comparison(file, report))?;
     output.commit()
 }

@@ -6,7 +6,7 @@ use plotters::style::text_anchor::HPos;
 use super::Picture;
 use super::picture::{Area, Drawn, MARGIN, WIDTH, write};
 use crate::diagnostic::Result;
-use crate::report::chart::{Bar, BarGroup, Bars, Colour, GREY, INK};
+use crate::report::chart::{Bar, BarGroup, BarRow, Bars, Colour, GREY, INK, VERMILION};
 
 const ROW: i32 = 36;
 const GROUP_GAP: i32 = 14;
@@ -34,15 +34,20 @@ impl Bars {
 
 impl BarGroup {
     fn height(&self) -> i32 {
-        GROUP_GAP + ROW * (self.rows.len() as i32 + i32::from(!self.heading.is_empty()))
+        self.heading_height() + self.rows.iter().map(BarRow::height).sum::<i32>()
+    }
+
+    fn heading_height(&self) -> i32 {
+        GROUP_GAP + ROW * i32::from(!self.heading.is_empty())
     }
 
     fn draw(&self, area: &Area<'_>, top: i32, width: i32) -> Drawn {
         let rule = [(MARGIN, top + 4), (WIDTH as i32 - MARGIN, top + 4)];
         area.draw(&PathElement::new(rule, RGBColor(210, 210, 210)))?;
         write(area, &self.heading, 120, INK, HPos::Left, (MARGIN, top + GROUP_GAP + ROW / 2))?;
-        let first = top + self.height() - ROW * self.rows.len() as i32 + ROW / 2;
-        for (row, y) in self.rows.iter().zip((first..).step_by(ROW as usize)) {
+        let mut y = top + self.heading_height() + ROW / 2;
+        for row in &self.rows {
+            write(area, &row.note, 90, VERMILION, HPos::Left, (MARGIN + NAMES, y + ROW - 4))?;
             write(area, &row.name, 32, GREY, HPos::Right, (MARGIN + NAMES - 16, y))?;
             for (column, x) in lefts(width).take(row.bars.len()).enumerate() {
                 let reaches = self.rows.iter().map(|row| row.bars[column].reach());
@@ -52,8 +57,15 @@ impl BarGroup {
                 };
                 row.bars[column].draw(area, row.colour, place, y)?;
             }
+            y += row.height();
         }
         Ok(())
+    }
+}
+
+impl BarRow {
+    fn height(&self) -> i32 {
+        if self.note.is_empty() { ROW } else { 2 * ROW }
     }
 }
 

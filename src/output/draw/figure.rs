@@ -1,5 +1,6 @@
 //! Lays a [`Figure`] out and draws it.
 
+use plotters::element::DashedPathElement;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
@@ -7,7 +8,7 @@ use super::picture::{Area, Drawn, LINE_HEIGHT, MARGIN, WIDTH, font, text_width, 
 use super::span::Span;
 use super::{Picture, axis};
 use crate::diagnostic::Result;
-use crate::report::chart::{Figure, GREY, INK, Panel, Point, Series, Shape, thin_out};
+use crate::report::chart::{Figure, GREY, INK, Moment, Panel, Point, Series, Shape, thin_out};
 
 const Y_AXIS: i32 = 120;
 const TICK_LABELS: u32 = 36;
@@ -28,10 +29,10 @@ impl Figure {
         let height = self.panels.iter().map(Panel::full_height).sum::<u32>() + X_LABEL;
         Picture::draw(&self.title, &self.subtitle, height, |body| {
             let mut rest = body.clone();
-            for panel in &self.panels {
+            for (place, panel) in self.panels.iter().enumerate() {
                 let area;
                 (area, rest) = rest.split_vertically(panel.full_height());
-                panel.draw(&area, x_range.clone())?;
+                panel.draw(&area, x_range.clone(), &self.moments, place == 0)?;
             }
             let centred = font(TEXT).color(&INK).pos(Pos::new(HPos::Center, VPos::Top));
             rest.draw_text(
@@ -83,7 +84,7 @@ impl Panel {
         self.legend_height() as u32 + self.height + TICK_LABELS
     }
 
-    fn draw(&self, area: &Area<'_>, x_range: Span) -> Drawn {
+    fn draw(&self, area: &Area<'_>, x_range: Span, moments: &[Moment], names_them: bool) -> Drawn {
         if !self.heading.is_empty() {
             area.draw_text(
                 &wrap(&self.heading, 100, 1).concat(),
@@ -119,17 +120,49 @@ impl Panel {
             .axis_desc_style(font(TEXT).color(&INK))
             .draw()?;
         // Fills go first, so that they cover no line.
-        let (fills, strokes): (Vec<_>, Vec<_>) = self
-            .series
-            .iter()
-            .partition(|series| matches!(series.shape, Shape::Area | Shape::Band(_)));
-        fills.into_iter().chain(strokes).try_for_each(|series| series.draw(&mut plot))
+        let (fills, strokes): (Vec<_>, Vec<_>) = self.series.iter().partition(|series| {
+            matches!(series.shape, Shape::Area | Shape::Band(_) | Shape::Layer(_))
+        });
+        fills.into_iter().try_for_each(|series| series.draw(&mut plot))?;
+        (0..)
+            .zip(moments)
+            .try_for_each(|(row, moment)| moment.draw(&plot, names_them.then_some(row)))?;
+        strokes.into_iter().try_for_each(|series| series.draw(&mut plot))
+    }
+}
+
+impl Moment {
+    /// The label goes into this `row` from the top, so that those of near moments do not overlap.
+    fn draw(&self, plot: &Plot<'_, '_>, row: Option<i32>) -> Drawn {
+        let area = plot.plotting_area().strip_coord_spec();
+        let (width, height) = area.dim_in_pixel();
+        let x = plot.backend_coord(&(self.at, 1.0)).0 - area.get_base_pixel().0;
+        let x = x.clamp(1, width as i32 - 1);
+        area.draw(&DashedPathElement::new(
+            [(x, 0), (x, height as i32)],
+            6,
+            6,
+            INK.stroke_width(2),
+        ))?;
+        let Some(row) = row else { return Ok(()) };
+        let (y, length) = (4 + row * LINE_HEIGHT, text_width(&self.label, TEXT) + 12);
+        let left = if x + length < width as i32 { x + 4 } else { x - length - 4 };
+        area.draw(&Rectangle::new(
+            [(left, y), (left + length, y + LINE_HEIGHT - 4)],
+            WHITE.mix(0.85).filled(),
+        ))?;
+        area.draw_text(&self.label, &font(TEXT).color(&INK), (left + 6, y + 4))
     }
 }
 
 impl Series {
     fn fill(&self) -> ShapeStyle {
-        self.colour.mix(if matches!(self.shape, Shape::Area) { 0.35 } else { 0.2 }).filled()
+        let opacity = match self.shape {
+            Shape::Layer(_) => 0.8,
+            Shape::Area => 0.35,
+            _ => 0.2,
+        };
+        self.colour.mix(opacity).filled()
     }
 
     fn draw(&self, plot: &mut Plot<'_, '_>) -> Drawn {
@@ -144,7 +177,7 @@ impl Series {
             Shape::Area => plot.draw_series(
                 AreaSeries::new(points, 0.0, self.fill()).border_style(colour.stroke_width(2)),
             ),
-            Shape::Band(low) => {
+            Shape::Band(low) | Shape::Layer(low) => {
                 let outline: Vec<Point> =
                     points.into_iter().chain(thin_out(low).into_iter().rev()).collect();
                 plot.draw_series([Polygon::new(outline, self.fill())])
@@ -174,7 +207,7 @@ impl Series {
         match self.shape {
             Shape::Line { width } => stroke(0, SWATCH, width),
             Shape::Dashed => stroke(0, 14, 3).and(stroke(22, SWATCH, 3)),
-            Shape::Area | Shape::Band(_) => {
+            Shape::Area | Shape::Band(_) | Shape::Layer(_) => {
                 area.draw(&Rectangle::new([(x, y - 9), (x + SWATCH, y + 9)], self.fill()))
             }
             Shape::Marks(marker) => area.draw(

@@ -56,6 +56,7 @@ impl Event {
                 hidden_requests: None,
                 threads: record.count("threads")?,
                 running: record.count("running")?,
+                blocked: None,
                 pending: record.count("pending")?,
                 goal: None,
                 cpu_time: record.time("cpu_time")?,

@@ -133,8 +133,18 @@ impl<'m> Feed<'m> {
             return Ok(());
         }
         let (started, ended, outcome) = (Time::NEVER, Time::NEVER, Outcome::Unfinished);
-        self.unanswered
-            .insert(id, TaskRecord { workload, arrived, started, ended, attempts: 1, outcome });
+        self.unanswered.insert(
+            id,
+            TaskRecord {
+                workload,
+                arrived,
+                started,
+                ended,
+                attempts: 1,
+                outcome,
+                is_by_design: false,
+            },
+        );
         self.recorder.submitted(workload, arrived);
         Ok(())
     }
@@ -156,7 +166,10 @@ impl<'m> Feed<'m> {
 
     fn answered(&mut self, ended: Time, id: u64, outcome: Outcome) {
         if let Some(task) = self.unanswered.remove(&id) {
-            self.recorder.ended(TaskRecord { ended, outcome, ..task });
+            // A harness does not say why a task failed.
+            let is_by_design = outcome == Outcome::Failed
+                && self.model.scenario.workloads[task.workload].failure_rate > 0.0;
+            self.recorder.ended(TaskRecord { ended, outcome, is_by_design, ..task });
         }
     }
 

@@ -17,6 +17,8 @@ pub struct BarGroup {
 
 pub struct BarRow {
     pub name: String,
+    /// A warning below the row. It may be empty.
+    pub note: String,
     pub colour: Colour,
     pub bars: Vec<Bar>,
 }

@@ -2,6 +2,7 @@
 
 mod bars;
 mod heat;
+mod json;
 mod scale;
 mod series;
 
@@ -37,6 +38,14 @@ pub struct Figure {
     pub x_label: String,
     pub x_scale: Scale,
     pub panels: Vec<Panel>,
+    pub moments: Vec<Moment>,
+}
+
+/// A labelled line across all the panels, where something begins.
+#[derive(Clone)]
+pub struct Moment {
+    pub at: f64,
+    pub label: String,
 }
 
 pub struct Panel {

@@ -21,6 +21,8 @@ pub enum Shape {
     Area,
     /// Filled down to these points.
     Band(Vec<Point>),
+    /// The same, but solid, as one layer of a stack.
+    Layer(Vec<Point>),
     Marks(Marker),
 }
 
@@ -62,6 +64,16 @@ impl Series {
         Self::new(label, colour, Shape::Band(low), high)
     }
 
+    /// As [`Series::band`].
+    pub fn layer(
+        label: &str,
+        colour: Colour,
+        points: impl IntoIterator<Item = (f64, f64, f64)>,
+    ) -> Self {
+        let band = Self::band(label, colour, points);
+        Self { shape: Shape::Layer(band.lower_edge().to_vec()), ..band }
+    }
+
     pub fn marks(
         label: &str,
         colour: Colour,
@@ -73,8 +85,11 @@ impl Series {
 
     /// Every y, with those of a band's lower edge.
     pub fn heights(&self) -> impl Iterator<Item = f64> {
-        let lower_edge = if let Shape::Band(low) = &self.shape { &low[..] } else { &[] };
-        self.points.iter().chain(lower_edge).map(|(_, y)| *y)
+        self.points.iter().chain(self.lower_edge()).map(|(_, y)| *y)
+    }
+
+    pub fn lower_edge(&self) -> &[Point] {
+        if let Shape::Band(low) | Shape::Layer(low) = &self.shape { low } else { &[] }
     }
 
     fn new(

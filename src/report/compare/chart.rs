@@ -1,10 +1,15 @@
-//! `compare.png`.
+//! The charts of a comparison.
 
-use super::tables::{SHOWN, typical};
+use super::tables::{SHOWN, VOID, is_void, typical};
+use super::verdict::{failure, marked_name};
 use super::{Report, Section};
+use crate::Sample;
 use crate::experiment::Entry;
 use crate::metrics::Metric;
-use crate::report::chart::{Bar, BarGroup, BarRow, Bars};
+use crate::report::chart::{
+    Bar, BarGroup, BarRow, Bars, Figure, Marker, Moment, Panel, Scale, Series,
+};
+use crate::report::run::charts::TIME_AXIS;
 
 const CHARTED: [Metric; 4] =
     [Metric::ALL_P99, Metric::GOODPUT, Metric::PEAK_THREADS, Metric::THREAD_SECONDS];
@@ -14,6 +19,7 @@ impl Report<'_> {
         let columns = || SHOWN.into_iter().filter(|(metric, _)| CHARTED.contains(metric));
         let row = |entry: &Entry| BarRow {
             name: entry.name.clone(),
+            note: failure(entry).map(|failure| format!("It {failure}")).unwrap_or_default(),
             colour: self.colour(entry),
             bars: columns().map(|(metric, _)| bar(entry, metric)).collect(),
         };
@@ -37,11 +43,81 @@ impl Report<'_> {
             groups: self.sections.iter().map(group).collect(),
         }
     }
+
+    /// The contenders over time, on the first seed.
+    pub fn timelines(&self, section: &Section<'_>) -> Figure {
+        let entries = &section.comparison.entries;
+        let series = |value: fn(&Sample) -> Option<f64>, marker: Option<Marker>| -> Vec<Series> {
+            let one = |entry: &Entry| {
+                let points = entry
+                    .example
+                    .timeline
+                    .iter()
+                    .filter_map(|sample| Some((sample.time.as_secs_f64(), value(sample)?)));
+                match marker {
+                    Some(marker) => {
+                        Series::marks(&marked_name(entry), self.colour(entry), marker, points)
+                    }
+                    None => Series::line(&marked_name(entry), self.colour(entry), points),
+                }
+            };
+            entries.iter().map(one).collect()
+        };
+        let moment = |entry: &Entry| {
+            let run = &entry.example.summary;
+            let what = if run.deadlocked { "deadlocks" } else { "collapses" };
+            Some(Moment {
+                at: run.deadlock_s.or(run.collapse_s())?,
+                label: format!("{} {what}", entry.name),
+            })
+        };
+        let latency = series(|sample| sample.latency_p99_s.map(f64::from), Some(Marker::Dot));
+        Figure {
+            title: "Over time".to_owned(),
+            subtitle: "On the first seed. Latency here covers only the tasks that had just completed; the table has the share that did not.".to_owned(),
+            x_label: TIME_AXIS.into(),
+            x_scale: Scale::Linear,
+            moments: entries.iter().filter_map(moment).collect(),
+            panels: vec![
+                Panel::new("Threads", 330, series(|sample| Some(sample.threads.into()), None)),
+                Panel::new("Pending in the queue", 260, series(|sample| Some(sample.pending.into()), None)),
+                Panel::new("p99 latency (s)", 260, latency).on_suitable_scale(),
+            ],
+        }
+    }
+
+    /// What each contender's latency costs, if any has one to speak of.
+    pub fn trade_off(&self, section: &Section<'_>) -> Option<Figure> {
+        let point = |entry: &Entry| {
+            let p99 = entry
+                .trials
+                .mean(Metric::ALL_P99)
+                .filter(|p99| p99.is_finite() && !entry.is_disqualified())?;
+            Some((entry.trials.mean(Metric::THREAD_SECONDS)?, p99))
+        };
+        let entries = || section.comparison.entries.iter();
+        let left_out: Vec<String> =
+            entries().filter(|entry| point(entry).is_none()).map(marked_name).collect();
+        let dot = |entry| {
+            Series::marks(&marked_name(entry), self.colour(entry), Marker::Dot, point(entry))
+        };
+        (left_out.len() < entries().count()).then(|| Figure {
+            title: "p99 latency against thread-seconds".to_owned(),
+            subtitle: match left_out.join("; ") {
+                none if none.is_empty() => "The lower left is best.".to_owned(),
+                names => format!("The lower left is best. These leave too many tasks unserved to have a dot: {names}."),
+            },
+            x_label: "Thread-seconds".to_owned(),
+            x_scale: Scale::suiting(entries().filter_map(point).map(|(cost, _)| cost)),
+            moments: Vec::new(),
+            panels: vec![Panel::new("p99 latency (s)", 330, entries().map(dot).collect()).on_suitable_scale()],
+        })
+    }
 }
 
 fn bar(entry: &Entry, metric: Metric) -> Bar {
-    if metric.is_time() && entry.trials.deadlocked_runs() > 0 {
-        return Bar { value: f64::INFINITY, interval: None, text: "deadlock".to_owned() };
+    if is_void(entry, metric) {
+        return Bar { value: f64::INFINITY, interval: None, text: VOID.to_owned() };
     }
     let (value, interval) = match entry.trials.estimate(metric) {
         Some(e) if entry.mean_misleads(metric) => {

@@ -4,7 +4,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::verdict;
-use crate::experiment::{Comparison, Comparisons, Entry};
+use crate::experiment::{Comparison, Comparisons, Entry, Standing};
 use crate::metrics::Measure;
 use crate::metrics::statistics::Unbounded;
 use crate::scenario::FORMAT;
@@ -13,7 +13,8 @@ use crate::scenario::FORMAT;
 impl Serialize for Comparisons {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let scenarios: Value = self.scenarios.iter().map(scenario).collect();
-        json!({ "format": FORMAT, "sim_version": env!("CARGO_PKG_VERSION"), "scenarios": scenarios })
+        let verdict = verdict::winner(&self.scenarios, &Standing::all(&self.scenarios));
+        json!({ "format": FORMAT, "sim_version": env!("CARGO_PKG_VERSION"), "verdict": verdict, "scenarios": scenarios })
             .serialize(serializer)
     }
 }
@@ -44,6 +45,7 @@ fn scenario(comparison: &Comparison) -> Value {
             "deadlocked_runs": entry.trials.deadlocked_runs(),
             "collapsed_runs": entry.trials.collapsed_runs(),
             "cut_short": entry.trials.cut_short(),
+            "failure": verdict::failure(entry),
             "metrics": measures.into_iter().map(metric).collect::<Value>(),
             "scenario": entry.model.in_full,
         })

@@ -8,24 +8,28 @@ pub mod verdict;
 
 use std::collections::BTreeSet;
 
-use super::format::count;
+use super::format::{Table, count};
 use super::run::verdict::size_changes;
 use crate::Model;
-use crate::experiment::{Comparison, Entry, Overall};
-pub use tables::Table;
+use crate::experiment::{Comparison, Entry, Overall, Standing};
 
 pub const METHOD: &str = "Every contender meets the same work on the same seeds. Figures are means over \
     the runs, ± half their 95% interval. Where the runs are far apart, they are medians with their \
     range. Latency covers all tasks: a lost one (rejected, timed out or cancelled) counts as \
     infinitely slow, and an unfinished one at its age when the run ended. ≥ marks a lower bound, where \
     the runs ended on a backlog. A difference is clear when its interval, paired by seed, excludes \
-    zero and it is at least 1%. Deadlocks rank last, then those who collapse more often, then those \
-    who complete a smaller share of their tasks; p99 latency decides the rest.";
+    zero and it is at least 1%; any other is within the noise. One that deadlocks or loses most of its \
+    tasks ranks last, and never first. Next to last are those who collapse more often, then those who \
+    complete a smaller share of their tasks; p99 latency decides the rest. Over several scenarios, the \
+    fewest such failures win, and then the lowest sum of ranks.";
 
 pub struct Report<'a> {
     pub title: String,
     /// Over all scenarios, if there are several.
     pub verdict: Vec<String>,
+    pub standings: Option<Table>,
+    /// Each contender against the baseline, likewise.
+    pub against_baseline: Vec<String>,
     pub overall: Option<Table>,
     pub sections: Vec<Section<'a>>,
     pub runs: String,
@@ -54,14 +58,16 @@ pub struct PoolStory<'a> {
 impl<'a> Report<'a> {
     /// `command` reproduces it.
     pub fn new(comparisons: &'a [Comparison], command: &'a str) -> Self {
-        let overall = Overall::of(comparisons);
+        let (overall, standings) = (Overall::of(comparisons), Standing::all(comparisons));
         let baseline = comparisons[0].baseline();
         Self {
             title: match comparisons {
                 [_] => format!("{}: comparison", baseline.model.name()),
                 many => format!("Comparison on {} scenarios", many.len()),
             },
-            verdict: overall.iter().map(verdict::overall).collect(),
+            verdict: verdict::winner(comparisons, &standings),
+            standings: (!standings.is_empty()).then(|| tables::standings(comparisons, &standings)),
+            against_baseline: overall.iter().map(verdict::overall).collect(),
             overall: (!overall.is_empty()).then(|| tables::overall(&overall)),
             sections: comparisons.iter().map(Section::new).collect(),
             runs: count(baseline.trials.runs.len() as f64, "run"),

@@ -2,10 +2,12 @@
 
 use std::cmp::Ordering;
 
-use super::tables::typical;
-use crate::experiment::{Comparison, Entry, Overall, Verdict};
+use super::tables::{lacks_p99, typical};
+use crate::Time;
+use crate::experiment::{Comparison, Entry, FailureKind, Overall, Standing, Verdict};
 use crate::metrics::Metric;
-use crate::report::format::number;
+use crate::report::explanation::words::moment;
+use crate::report::format::{number, percent};
 
 /// Who is best, then each contender against the baseline.
 pub fn sentences(comparison: &Comparison) -> Vec<String> {
@@ -17,6 +19,69 @@ pub fn sentences(comparison: &Comparison) -> Vec<String> {
         sentences.push(format!("“{name}” could not be run: {}.", error.cause()));
     }
     sentences
+}
+
+/// Who wins over all scenarios, where it loses, and which differences are within the noise.
+pub fn winner(comparisons: &[Comparison], standings: &[Standing<'_>]) -> Vec<String> {
+    let [best, second, ..] = standings else { return Vec::new() };
+    let level = standings.iter().take_while(|other| other.score() == best.score());
+    let level: Vec<String> = level.map(|standing| format!("“{}”", standing.name)).collect();
+    let (name, all) = (&level[0], comparisons.len());
+    let firsts = best.entries.iter().filter(|(_, rank)| *rank == 1).count();
+    let record = format!("first, alone or tied, in {firsts} of {all} scenarios");
+    let mut sentences = vec![match (best.score(), &level[..]) {
+        ((1.., _), _) => format!(
+            "No contender wins overall: each deadlocks or loses most of its tasks somewhere. {name} does best, and is {record}."
+        ),
+        (_, [_]) => format!("{name} wins overall: it is {record}."),
+        _ => format!(
+            "No contender wins overall: {} are level. {name} is {record}.",
+            level.join(" and ")
+        ),
+    }];
+    for ((entry, rank), comparison) in
+        best.entries.iter().zip(comparisons).filter(|((_, rank), _)| *rank > 1)
+    {
+        let scenario = comparison.baseline().model.name();
+        let rival =
+            comparison.ranked().into_iter().find(|(_, rival)| rival.verdict(entry).is_better());
+        sentences.push(match rival {
+            Some((_, rival)) => format!(
+                "It loses in {scenario}, where it has rank {rank}: {}",
+                against(entry, rival)
+            ),
+            None => format!("In {scenario} it {}.", failure(entry).unwrap_or_default()),
+        });
+    }
+    let pairs = best.entries.iter().zip(&second.entries);
+    let unclear =
+        pairs.filter(|((own, _), (other, _))| own.verdict(other) == Verdict::NoClearDifference);
+    let unclear: Vec<&str> = unclear.map(|((own, _), _)| own.model.name()).collect();
+    let places =
+        if unclear.len() == all { "every scenario".to_owned() } else { unclear.join(" and ") };
+    sentences.extend((!unclear.is_empty()).then(|| {
+        format!("Its difference from “{}” is within the noise in {places}.", second.name)
+    }));
+    sentences
+}
+
+/// `deadlocks at 0.3 s`, if its runs go wrong.
+pub fn failure(entry: &Entry) -> Option<String> {
+    let failure = entry.failure()?;
+    let (what, word) = match failure.kind {
+        FailureKind::Deadlock => ("deadlocks".to_owned(), "at"),
+        FailureKind::Loss(share) => (format!("loses {} of its tasks", percent(share)), "from"),
+        FailureKind::Collapse => ("collapses".to_owned(), "from"),
+    };
+    let when = failure.from_s.map(|from| format!(" {word} {}", moment(Time::from_secs_f64(from))));
+    let runs = (failure.runs < entry.runs().len())
+        .then(|| format!(", in {} of {} runs", failure.runs, entry.runs().len()));
+    Some(format!("{what}{}{}", when.unwrap_or_default(), runs.unwrap_or_default()))
+}
+
+/// Its name, with its failure if it has one.
+pub fn marked_name(entry: &Entry) -> String {
+    failure(entry).map_or(entry.name.clone(), |failure| format!("{} ({failure})", entry.name))
 }
 
 pub fn overall(overall: &Overall<'_>) -> String {
@@ -60,16 +125,22 @@ fn headline(comparison: &Comparison) -> String {
     let cost = |entry: &Entry| entry.trials.mean(Metric::THREAD_SECONDS).unwrap_or(0.0);
     let cheapest = best.iter().min_by(|a, b| cost(a).total_cmp(&cost(b))).unwrap_or(&best[0]);
     let names: Vec<String> = best.iter().map(|entry| format!("“{}”", entry.name)).collect();
+    let is_cheaper = best.iter().any(|other| cost(cheapest) < 0.99 * cost(other));
     let standing = match &names[..] {
+        _ if cheapest.is_disqualified() => format!(
+            "No contender is first: each deadlocks or loses most of its tasks. None does better than “{}”, with",
+            cheapest.name
+        ),
         [only] => format!("{only} is best, with"),
         _ if entries[0].trials.runs.len() == 1 => {
             return "One run gives no interval, so there is no clear difference: raise --runs."
                 .into();
         }
         _ => format!(
-            "There is no clear difference at the top, between {}. Of these, “{}” uses the fewest thread-seconds, with",
+            "There is no clear difference at the top, between {}: they are within the noise. Of these, “{}” {}",
             names.join(" and "),
-            cheapest.name
+            cheapest.name,
+            if is_cheaper { "uses the fewest thread-seconds, with" } else { "has" }
         ),
     };
     let service = match lacks_p99(cheapest) {
@@ -80,10 +151,6 @@ fn headline(comparison: &Comparison) -> String {
         "{standing} {service} and a peak of {} threads.",
         typical(cheapest, Metric::PEAK_THREADS)
     )
-}
-
-fn lacks_p99(entry: &Entry) -> bool {
-    entry.trials.mean(Metric::ALL_P99) == Some(f64::INFINITY)
 }
 
 fn collapses(comparison: &Comparison) -> Option<String> {
@@ -120,7 +187,7 @@ fn against(entry: &Entry, baseline: &Entry) -> String {
                 false => format!("p99 latency {}", both(Metric::ALL_P99)),
             }
         ),
-        Verdict::DropsWork(_) => format!(
+        Verdict::DropsWork(_) | Verdict::LosesMost(_) => format!(
             "it leaves {}% of its tasks incomplete against {}%",
             typical(entry, Metric::INCOMPLETE),
             typical(baseline, Metric::INCOMPLETE)

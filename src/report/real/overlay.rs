@@ -15,6 +15,7 @@ impl Report<'_> {
             title: format!("{}: real and predicted{partial}", self.model.name()),
             subtitle: self.subtitle(),
             x_label: TIME_AXIS.into(),
+            moments: Vec::new(),
             x_scale: Scale::Linear,
             panels: vec![
                 Panel::new("Threads", 380, self.series(Curve::Threads)),

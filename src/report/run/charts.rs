@@ -1,18 +1,19 @@
-//! The charts of a run.
+//! The charts of a run's pools.
 
 use std::collections::BTreeMap;
 
 use super::tables::{setting, setting_of};
 use super::verdict::headline;
-use crate::Model;
 use crate::experiment::{Replications, Spread};
-use crate::metrics::{ClimbStep, Curve, Reason, Run, Sample};
+use crate::metrics::{ClimbStep, Curve, Look, Reason, Run};
 use crate::report::chart::{
-    BLUE, Colour, Figure, GREEN, GREY, INK, Marker, ORANGE, PURPLE, Panel, SKY, Scale, Series,
-    VERMILION,
+    BLUE, Colour, Figure, GREEN, GREY, INK, Marker, Moment, ORANGE, PURPLE, Panel, SKY, Scale,
+    Series, VERMILION,
 };
-use crate::report::format::{count, number, seconds};
+use crate::report::explanation::words::moment;
+use crate::report::format::{number, percent, seconds};
 use crate::scenario::PoolId;
+use crate::{Model, Time};
 
 pub const TIME_AXIS: &str = "Time (s)";
 /// More would make a picture too tall to read. `pools.csv` has them all.
@@ -33,22 +34,6 @@ pub fn timeline(model: &Model, all: &Replications) -> Figure {
         let height = if runs.pools.is_empty() { queue.height } else { 140 };
         panels.extend([threads, Panel { height, ..queue }]);
     }
-
-    let latency = runs.curve(|sample| sample.latency_mean_s.map(f64::from));
-    if !latency.is_empty() {
-        let in_millis = medians(&latency).all(|(_, latency)| latency < 1.0);
-        let (label, scale) = if in_millis { ("Latency (ms)", 1e3) } else { ("Latency (s)", 1.0) };
-        let points = medians(&latency).map(|(time, latency)| (time, latency * scale));
-        let dots = Series::marks(
-            "Mean latency of the tasks that just completed",
-            GREY,
-            Marker::Dot,
-            points,
-        );
-        let heading = if runs.pools.is_empty() { "" } else { "Whole tasks, through all the pools" };
-        panels.push(Panel { heading: heading.to_owned(), ..Panel::new(label, 160, vec![dots]) });
-    }
-    panels.extend(outcome_rates(runs));
     if let Some(survivors) = all.survivors() {
         let label =
             format!("Threads where it does not collapse (median of {})", survivors.runs().len());
@@ -65,6 +50,7 @@ pub fn timeline(model: &Model, all: &Replications) -> Figure {
         title,
         subtitle: subtitle(model, runs),
         x_label: TIME_AXIS.into(),
+        moments: moments(runs.first()),
         x_scale: Scale::Linear,
         panels,
     }
@@ -108,7 +94,9 @@ pub fn hill_climbing(model: &Model, run: &Run) -> Option<Figure> {
         steps.iter().map(move |step| (step.time.as_secs_f64(), value(step)))
     };
     let wave = steps.windows(2).flat_map(|pair| {
-        [pair[0].time, pair[1].time].map(|time| (time.as_secs_f64(), f64::from(pair[0].goal)))
+        // Each edge leans a little, since a page's chart takes one value for each time.
+        let (from, until) = (pair[0].time.as_secs_f64(), pair[1].time.as_secs_f64());
+        [from, until - 0.01 * (until - from)].map(|time| (time, f64::from(pair[0].goal)))
     });
     let threads = vec![
         Series::thin_line("Goal: the square wave", SKY, wave),
@@ -134,6 +122,7 @@ pub fn hill_climbing(model: &Model, run: &Run) -> Option<Figure> {
             run.seed
         ),
         x_label: TIME_AXIS.into(),
+        moments: Vec::new(),
         x_scale: Scale::Linear,
         panels: vec![
             Panel::new("Threads", 380, threads),
@@ -151,20 +140,20 @@ pub fn band(label: &str, colour: Colour, curve: &[(f64, Spread)]) -> Series {
     Series::band(label, colour, curve.iter().map(|(time, spread)| (*time, spread.low, spread.high)))
 }
 
-/// Completed against lost tasks, if any were lost.
-fn outcome_rates(runs: &Replications) -> Option<Panel> {
-    let rate = |count: fn(&Sample) -> u64| -> Vec<(f64, f64)> {
-        let totals: Vec<_> = medians(&runs.curve(|sample| Some(count(sample) as f64))).collect();
-        let slope = |pair: &[(f64, f64)]| (pair[1].1 - pair[0].1) / (pair[1].0 - pair[0].0);
-        totals.windows(2).map(|pair| (pair[1].0, slope(pair))).collect()
+/// Where a deadlock, a collapse and throttling begin.
+pub fn moments(run: &Run) -> Vec<Moment> {
+    let summary = &run.summary;
+    let is_throttled = |look: &&Look| look.pools.iter().any(|pool| pool.throttled > Time::ZERO);
+    let throttling =
+        run.occupancy.looks.iter().find(is_throttled).map(|look| look.time.as_secs_f64());
+    let collapse = summary.collapse_s().filter(|_| !summary.deadlocked);
+    let moment = |(what, at): (&str, Option<f64>)| {
+        Some(Moment { at: at?, label: format!("{what} from {}", moment(Time::from_secs_f64(at?))) })
     };
-    let lost = rate(|sample| sample.lost);
-    lost.iter().find(|(_, rate)| *rate > 0.0)?;
-    let series = vec![
-        Series::thin_line("Completed", GREEN, rate(|sample| sample.completed)),
-        Series::line("Rejected, failed, timed out or cancelled", VERMILION, lost),
-    ];
-    Some(Panel::new("Tasks a second", 190, series))
+    [("Throttling", throttling), ("Collapse", collapse), ("Deadlock", summary.deadlock_s)]
+        .into_iter()
+        .filter_map(moment)
+        .collect()
 }
 
 fn subtitle(model: &Model, runs: &Replications) -> String {
@@ -178,12 +167,15 @@ fn subtitle(model: &Model, runs: &Replications) -> String {
             number(median(|s| Some(s.peak_threads.into())).unwrap_or(0.0))
         ),
     ];
-    facts.extend(
-        median(|s| s.totals.latency_p99_s).map(|p99| format!("p99 latency {}", seconds(p99))),
-    );
-    let missing = median(|s| Some((s.totals.submitted - s.totals.completed) as f64));
-    let missing = missing.filter(|tasks| *tasks > 0.0);
-    facts.extend(missing.map(|tasks| format!("{} not completed", count(tasks, "task"))));
+    let left_out =
+        median(|s| Some(s.totals.incomplete_percent() / 100.0)).filter(|share| *share > 0.0);
+    facts.extend(match (median(|s| s.totals.latency_p99_s).map(seconds), left_out.map(percent)) {
+        (Some(p99), Some(share)) => Some(format!(
+            "{share} of the tasks did not complete, and the others' p99 latency is {p99}"
+        )),
+        (Some(p99), None) => Some(format!("p99 latency {p99}")),
+        (None, share) => share.map(|_| "no task completed".to_owned()),
+    });
     facts.extend(
         runs.first()
             .deadlock
@@ -215,7 +207,7 @@ fn reason_marks(run: &Run, median: Option<&Vec<(f64, Spread)>>) -> Vec<Series> {
     }
     let series = |((shrinks, reason), points)| {
         let (label, colour, marker) = match reason {
-            Reason::Prestart => ("Started ahead", INK, Marker::Square),
+            Reason::Prestart => ("Started ahead", BLUE, Marker::Square),
             Reason::Demand => ("On demand", INK, Marker::Dot),
             Reason::Starvation => ("Starvation", VERMILION, Marker::Up),
             Reason::HillClimbing if shrinks => ("Set aside by hill climbing", GREEN, Marker::Down),

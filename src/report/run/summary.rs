@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 use super::verdict;
 use crate::experiment::{Cliff, Replications};
 use crate::metrics::{Metric, Shown, Unit};
+use crate::report::explanation::Explanation;
 use crate::scenario::FORMAT;
 use crate::{Estimate, Model};
 
@@ -12,6 +13,7 @@ use crate::{Estimate, Model};
 pub fn summary_json(
     model: &Model,
     runs: &Replications,
+    explanation: &Explanation,
     cliff: Option<&Cliff>,
 ) -> Map<String, Value> {
     let first = runs.first();
@@ -38,9 +40,13 @@ pub fn summary_json(
     if !runs.pools.is_empty() {
         put("pools", runs.pools.iter().map(|(name, pool)| (name.clone(), totals(pool))).collect());
     }
-    put("verdict", json!(verdict::sentences(model, runs)));
+    let headline = verdict::headline(runs).map(|headline| headline + ".");
+    put(
+        "verdict",
+        headline.iter().chain(explanation.sentences()).map(|text| json!(text)).collect(),
+    );
     put("notes", json!(model.notes()));
-    put("warnings", json!([model.warnings(), &verdict::warnings(model, runs, cliff)].concat()));
+    put("warnings", json!([model.warnings(), &verdict::warnings(runs, cliff)].concat()));
     put("scenario", model.in_full.clone());
     summary
 }

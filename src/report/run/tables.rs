@@ -2,8 +2,8 @@
 
 use crate::experiment::Replications;
 use crate::metrics::{Curve, Measure, Metric, Scope, Shown};
-use crate::report::format::{self, count, exact};
-use crate::scenario::PoolId;
+use crate::report::format::{self, Table, count, exact};
+use crate::scenario::{PoolId, Server};
 use crate::{Estimate, Model, Summary};
 
 const MOST_COLUMNS_OF_A_KIND: usize = 6;
@@ -24,26 +24,30 @@ pub fn setting_of(model: &Model, id: PoolId) -> String {
         PoolId::MAIN => "the same machine".to_owned(),
         _ => format!("{cores} of its own"),
     };
+    let is_named_alike = |server: &Server| server.kind.title().eq_ignore_ascii_case(&pool.policy);
     let server = scenario.server.filter(|_| id == PoolId::MAIN);
+    if server.as_ref().is_some_and(is_named_alike) {
+        return format!("Tomcat with its own pool{}, on {machine}", size.unwrap_or_default());
+    }
     let server = server.map(|server| format!("{} with ", server.kind.title())).unwrap_or_default();
     format!("{server}{}{}, on {machine}", pool.title(), size.unwrap_or_default())
 }
 
 /// The totals: overall, and of each workload and each further pool. Where only some runs collapse,
 /// each kind of run has a table of its own, as no middle value would describe either.
-pub fn totals(runs: &Replications, width: usize) -> String {
+pub fn totals(runs: &Replications) -> Vec<Table> {
     let (collapsed, others): (Vec<_>, Vec<_>) =
         runs.runs().iter().map(|run| &run.summary).partition(|summary| summary.collapsed);
     let titled = |runs: &[&Summary], what| {
-        table(&format!("{} {what}", count(runs.len() as f64, "run")), runs, width)
+        table(&format!("{} {what}", count(runs.len() as f64, "run")), runs)
     };
     if collapsed.is_empty() || others.is_empty() {
-        return table("", &[collapsed, others].concat(), width);
+        return vec![table("", &[collapsed, others].concat())];
     }
-    [titled(&collapsed, "with a collapse"), titled(&others, "without one")].join("\n\n")
+    vec![titled(&collapsed, "with a collapse"), titled(&others, "without one")]
 }
 
-fn table(title: &str, runs: &[&Summary], width: usize) -> String {
+fn table(title: &str, runs: &[&Summary]) -> Table {
     let (several, first) = (runs.len() > 1, runs[0]);
     let mut parts = Vec::new();
     if (2..=MOST_COLUMNS_OF_A_KIND).contains(&first.workloads.len()) {
@@ -58,7 +62,12 @@ fn table(title: &str, runs: &[&Summary], width: usize) -> String {
     header.extend(parts.iter().map(|(heading, _)| heading.as_str()));
 
     let mut rows = Vec::new();
-    for metric in Metric::shown(Shown::IfAny) {
+    // No latency stands without the share of the tasks that it leaves out.
+    let mut left_out = Metric::INCOMPLETE;
+    (left_out.label, left_out.shown) = ("% left out of latency", Shown::IfAny);
+    let with_share =
+        |metric| (metric == Metric::LATENCY_MEAN).then_some(left_out).into_iter().chain([metric]);
+    for metric in Metric::shown(Shown::IfAny).flat_map(with_share) {
         let estimate = |scope: &Scope| {
             let measure = Measure { metric, scope: scope.clone() };
             Estimate::of(runs.iter().filter_map(|summary| measure.of(summary)))
@@ -81,7 +90,7 @@ fn table(title: &str, runs: &[&Summary], width: usize) -> String {
         }
         rows.push(row);
     }
-    format::table(&header, &rows, width)
+    Table::new(header, rows)
 }
 
 /// The classic monitor loop's output, a line for each sample.

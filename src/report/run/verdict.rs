@@ -1,13 +1,13 @@
-//! A run explained in plain sentences, drawn from its decisions and its timeline.
+//! The headline and the warnings of a run, and how its pools changed.
 
 use std::collections::BTreeMap;
 
 use super::tables::setting_of;
 use crate::experiment::{Cliff, Replications};
-use crate::metrics::{Deadlock, Decision, Reason, Run, StuckTasks, Totals};
-use crate::policy::Unmounting;
-use crate::report::format::{count, number, seconds};
-use crate::scenario::{Activity, PoolId, Resource, ServerKind};
+use crate::metrics::{Decision, Reason, Run, Totals};
+use crate::report::explanation::outcomes;
+use crate::report::format::{count, number, percent, seconds};
+use crate::scenario::{PoolId, ServerKind};
 use crate::{Model, Time};
 
 /// Threads added further apart than this belong to separate spells.
@@ -24,19 +24,10 @@ pub fn headline(runs: &Replications) -> Option<String> {
     }
 }
 
-/// The story, after the count of collapses if there are several runs.
-pub fn sentences(model: &Model, runs: &Replications) -> Vec<String> {
-    let headline = headline(runs).map(|headline| format!("{headline}."));
-    headline.into_iter().chain(story(model, runs)).collect()
-}
-
-/// The story of the first run that collapsed, or else of the first run.
-pub fn story(model: &Model, all: &Replications) -> Vec<String> {
-    let runs = all.shown();
+/// How each pool changed size, and what waited for it.
+pub fn pools(model: &Model, runs: &Replications) -> Vec<String> {
     let run = runs.first();
-    let mut sentences: Vec<String> = collapse(model, run).into_iter().collect();
-    sentences.extend(run.deadlock.iter().map(deadlock));
-    sentences.extend(size_changes(run));
+    let mut sentences = size_changes(run);
     sentences.extend(backlog(model, PoolId::MAIN, run));
     sentences.extend(hidden_requests(model, run));
     sentences.extend(throttling(run));
@@ -54,8 +45,6 @@ pub fn story(model: &Model, all: &Replications) -> Vec<String> {
             story.join(" ")
         ));
     }
-    sentences.extend(exhausted_resources(model, run));
-    sentences.push(outcomes(&run.summary.totals));
     sentences
 }
 
@@ -70,25 +59,23 @@ pub fn size_changes(run: &Run) -> Vec<String> {
     groups.iter().map(|group| size_change(run, group)).collect()
 }
 
-pub fn warnings(model: &Model, runs: &Replications, cliff: Option<&Cliff>) -> Vec<String> {
+pub fn warnings(runs: &Replications, cliff: Option<&Cliff>) -> Vec<String> {
     let mut warnings: Vec<String> = cliff.map(near_cliff).into_iter().collect();
     let left_out = |runs: &Replications| {
         let share = runs.estimate(|summary| {
-            let Totals { submitted, completed, .. } = summary.totals;
             // Errors that a workload has in any case say nothing of the pool.
-            let expected = summary.workloads.iter().zip(model.scenario.foreground());
-            let expected = expected.filter(|(_, workload)| workload.failure_rate > 0.0);
-            let failed: u64 = expected.map(|((_, totals), _)| totals.failed).sum();
-            (completed > 0).then(|| (submitted - completed - failed) as f64 / submitted as f64)
+            let Totals { submitted, completed, failed_by_design, .. } = summary.totals;
+            (completed > 0)
+                .then(|| (submitted - completed - failed_by_design) as f64 / submitted as f64)
         });
         share.map(|estimate| estimate.median).filter(|share| *share >= SURVIVOR_BIAS)
     };
     let in_collapse = || Some((left_out(runs.shown())?, " in the run that is shown"));
     if let Some((share, place)) = left_out(runs).map(|share| (share, "")).or_else(in_collapse) {
         warnings.push(format!(
-            "the latencies look better than they are: they cover completed tasks only, and {}% of \
+            "the latencies look better than they are: they cover completed tasks only, and {} of \
              the tasks{place} were unfinished, timed out, failed, rejected or cancelled.",
-            number(100.0 * share)
+            percent(share)
         ));
     }
     let (deadlocked, all) = (runs.deadlocked_runs(), runs.runs().len());
@@ -111,18 +98,6 @@ fn near_cliff(cliff: &Cliff) -> String {
                 .to_owned()
         }
     }
-}
-
-fn collapse(model: &Model, run: &Run) -> Option<String> {
-    let totals = &run.summary.totals;
-    let lost = totals.rejected + totals.failed + totals.timed_out;
-    let how = match model.scenario.duration {
-        Some(_) if totals.unfinished >= lost => "it ends on a backlog that it cannot clear",
-        _ => "by the end, most of the tasks that arrive are lost",
-    };
-    // A deadlock has a sentence of its own.
-    (run.summary.collapsed && !run.summary.deadlocked)
-        .then(|| format!("This run collapses: {how}."))
 }
 
 fn size_change(run: &Run, group: &[&Decision]) -> String {
@@ -178,34 +153,12 @@ fn starvation(run: &Run, group: &[&Decision], added: f64, when: &str) -> String 
     )
 }
 
-/// What the pool was doing while a queue stood, if one did for long.
+/// The queue, if one stood for long.
 fn backlog(model: &Model, pool: PoolId, run: &Run) -> Option<String> {
     let queued: Vec<_> =
         run.timeline.iter().filter(|sample| sample.pending > sample.threads).collect();
     let longest =
         queued.iter().max_by_key(|sample| sample.pending).filter(|_| queued.len() >= 3)?;
-    let mean = |value: fn(&crate::Sample) -> f64| {
-        queued.iter().map(|sample| value(sample)).sum::<f64>() / queued.len() as f64
-    };
-    let machine = model.scenario.machine_of(pool);
-    let cpu =
-        mean(|sample| sample.cpu_percent.into()) * f64::from(machine.cores) / machine.capacity();
-    let busy = match machine.cpu_limit {
-        Some(_) => format!("It used {cpu:.0}% of its CPU limit meanwhile"),
-        None => format!("The cores were {cpu:.0}% busy meanwhile"),
-    };
-    let max_threads = model.pool(pool).rules.max_threads;
-    let cause = if cpu >= 85.0 {
-        format!("{busy}, so more threads would gain little.")
-    } else if model.pool(pool).rules.unmounting == Unmounting::UnlessPinned && pins(model, pool) {
-        "Tasks that wait inside `synchronized` pinned the carriers. JDK 24 ends that.".to_owned()
-    } else if longest.threads >= max_threads {
-        format!("The pool was at its maximum of {}.", count(max_threads.into(), "thread"))
-    } else if cpu < 50.0 {
-        format!("{busy}: the threads were waiting, not computing.")
-    } else {
-        format!("{busy}.")
-    };
     // The run's own figure covers every pool and resource.
     let is_wider = pool == PoolId::MAIN && model.pools.len() + model.scenario.resources.len() > 1;
     let place = if is_wider { " of any pool or resource" } else { "" };
@@ -213,21 +166,19 @@ fn backlog(model: &Model, pool: PoolId, run: &Run) -> Option<String> {
         |time: f64| format!(" The longest backlog{place} cleared after {}.", seconds(time));
     let recovery = run.summary.recovery_s.map(cleared).unwrap_or_default();
     Some(format!(
-        "The queue was longer than the pool for {}, with a peak of {} at {}. {cause}{recovery}",
+        "The queue was longer than the pool for {}, with a peak of {} at {}.{recovery}",
         seconds(model.scenario.sample_interval.as_secs_f64() * queued.len() as f64),
         count(longest.pending.into(), "item"),
         seconds(longest.time.as_secs_f64()),
     ))
 }
 
-/// Whether any step blocks a carrier of `pool`. Those that do not pin have become awaits.
-fn pins(model: &Model, pool: PoolId) -> bool {
-    model.scenario.workloads.iter().any(|w| w.seconds_on(Activity::Block, |on| on == pool) > 0.0)
-}
-
 fn throttling(run: &Run) -> Option<String> {
     let share = Some(run.summary.throttled_percent).filter(|share| *share >= 0.1)?;
-    Some(format!("The CPU limit stopped every thread for {}% of the time.", number(share)))
+    Some(format!(
+        "The CPU limit stopped every thread for {} of the whole run.",
+        percent(share / 100.0)
+    ))
 }
 
 /// What waited in the server, if that was ever more than the pool has threads.
@@ -249,56 +200,4 @@ fn hidden_requests(model: &Model, run: &Run) -> Option<String> {
         count(hidden.into(), "request"),
         seconds(peak.time.as_secs_f64())
     ))
-}
-
-/// The resources for which at least as many tasks waited as they serve at once.
-fn exhausted_resources(model: &Model, run: &Run) -> impl Iterator<Item = String> {
-    run.longest_lines.iter().zip(&model.scenario.resources).filter_map(|(&waiting, resource)| {
-let Resource { name, capacity, .. } = resource;
-        (waiting >= *capacity as usize).then(|| {
-            let waiting = count(waiting as f64, "task");
-            format!("The resource `{name}` (capacity {capacity}) ran out: up to {waiting} waited for it.")
-        })
-    })
-}
-
-fn outcomes(totals: &Totals) -> String {
-    let tasks = count(totals.submitted as f64, "task");
-    let mut sentence = match totals.completed {
-        _ if totals.submitted == 0 => return "No task arrived.".to_owned(),
-        1 if totals.submitted == 1 => "The one task completed".to_owned(),
-        all if all == totals.submitted => format!("All {tasks} completed"),
-        some => format!("{} of {tasks} completed", number(some as f64)),
-    };
-    if let Some((p50, p99)) = totals.latency_p50_s.zip(totals.latency_p99_s) {
-        sentence += &format!(", half within {} and 99% within {}", seconds(p50), seconds(p99));
-    }
-    let others = [
-        (totals.rejected, "rejected"),
-        (totals.failed, "failed"),
-        (totals.timed_out, "timed out"),
-        (totals.cancelled, "cancelled"),
-        (totals.unfinished, "unfinished"),
-    ];
-    for (tasks, what) in others.into_iter().filter(|(tasks, _)| *tasks > 0) {
-        sentence += &format!("; {} {what}", number(tasks as f64));
-    }
-    if totals.retries > 0 {
-        sentence += &format!(". Retries added {}", count(totals.retries as f64, "attempt"));
-    }
-    sentence + "."
-}
-
-fn deadlock(deadlock: &Deadlock) -> String {
-    let describe = |stuck: &StuckTasks| {
-        let verb = if stuck.count == 1 { "s" } else { "" };
-        let holds = match stuck.holds.join(" and ") {
-            nothing if nothing.is_empty() => nothing,
-            held => format!("hold{verb} {held}, and "),
-        };
-        let tasks = count(stuck.count as f64, &format!("`{}` task", stuck.workload));
-        format!("{tasks} {holds}wait{verb} for {}", stuck.waits_for)
-    };
-    let stuck: Vec<String> = deadlock.stuck.iter().map(describe).collect();
-    format!("Deadlock from {}: {}.", seconds(deadlock.began_s), stuck.join("; "))
 }

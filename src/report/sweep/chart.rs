@@ -79,6 +79,7 @@ impl Plan<'_> {
         };
         let unit = if grid.axes[axis].is_time() { " (s)" } else { "" };
         Figure {
+            moments: Vec::new(),
             title: self.title(),
             subtitle: self.subtitle(
                 "Bands hold 90% of them. A point that failed, or lost too many tasks to have a latency, has no dot. A triangle is a lower bound, where the runs ended on a backlog.",
@@ -146,6 +147,7 @@ panels: self.measures.iter().map(panel).collect(),
             let values: Vec<&str> =
                 self.varying.iter().map(|a| self.grid.value(row.point, *a)).collect();
             BarRow {
+                note: String::new(),
                 name: values.join(", "),
                 colour: BLUE,
                 bars: self.measures.iter().map(bar).collect(),

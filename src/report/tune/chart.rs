@@ -34,6 +34,7 @@ impl Tuning {
                 self.headline()
             ),
             x_label: format!("{}{unit}", axis.key),
+            moments: Vec::new(),
             x_scale: Scale::suiting(exams.iter().map(|(x, _)| *x)),
             panels,
         }

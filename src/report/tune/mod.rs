@@ -103,9 +103,12 @@ impl Tuning {
     fn record(&self, lead: &str, candidate: &Candidate) -> String {
         let outcome = |exam| self.tuner.examiner.outcome(exam);
         let plain = format!("{lead}, {}", outcome(candidate.latest()));
-        let harder = candidate.endurance.last();
-        let harder = harder.map(|exam| format!(" Then{}, {}", self.terms(exam), outcome(exam)));
-        plain + &harder.unwrap_or_default()
+        // A long run dilutes a surge that comes once, so the short one stands beside it.
+        let of_length =
+            |is_long| candidate.endurance.iter().rfind(|exam| exam.terms.is_long == is_long);
+        let harder = [false, true].into_iter().filter_map(of_length);
+        harder
+            .fold(plain, |text, exam| format!("{text} Then{}, {}", self.terms(exam), outcome(exam)))
     }
 
     /// What an exam asked beyond the scenario, led by a space: ` with 20% more load for an hour`.

@@ -113,6 +113,7 @@ impl<H: Host> World<'_, H> {
         let (now, server) = (self.now, self.server());
         if gives_up {
             server.hidden -= 1;
+            self.jobs[id].failed = true;
             self.answer(id, Outcome::Failed);
             self.jobs.retire(id);
         } else if server.backlog.jobs().len() > server.settings.backlog as usize {
@@ -171,6 +172,14 @@ impl<H: Host> World<'_, H> {
 
     pub(super) fn is_request_to_kestrel(&self, id: JobId) -> bool {
         self.server.as_ref().is_some_and(Server::is_kestrel) && self.is_request(id)
+    }
+
+    /// Whether Tomcat has yet to accept the connection of this request.
+    pub(super) fn waits_for_tomcat(&self, id: JobId) -> bool {
+        let is_unaccepted =
+            |server: &Server| server.connections.get(id.index()).is_some_and(Option::is_none);
+        self.server.as_ref().is_some_and(|server| !server.is_kestrel() && is_unaccepted(server))
+            && self.is_request(id)
     }
 
     fn server(&mut self) -> &mut Server {

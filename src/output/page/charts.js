@@ -1,0 +1,205 @@
+"use strict";
+// Draws the figures of `report/chart/json.rs`.
+
+/**
+ * @typedef {[number[], number[]]} Columns
+ * @typedef {{label: string, colour: number[], shape: string, points: Columns, lowerEdge: Columns}} Series
+ * @typedef {{heading: string, yLabel: string, isLog: boolean, height: number, series: Series[]}} Panel
+ * @typedef {{at: number, label: string}} Moment
+ * @typedef {{xLabel: string, isLog: boolean, moments: Moment[], panels: Panel[]}} Figure
+ */
+
+/** A sheet of A4 or Letter has room for this many pixels. */
+const PRINT_WIDTH = 680;
+const AXIS = { stroke: "#444", grid: { stroke: "#0002", width: 1 }, ticks: { show: false } };
+
+/** @param {number | null | undefined} value */
+function digits(value) {
+  const precision = Math.abs(value ?? 0) < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 1 };
+  return value?.toLocaleString("en", precision) ?? "";
+}
+
+/** @param {boolean} isLog @param {string} label @returns {uPlot.Axis} */
+function axis(isLog, label) {
+  /** @type {uPlot.Axis.Filter} */
+  const roundOnes = (_, ticks) => ticks.map((tick) => (tick.toExponential(0).startsWith("1") ? tick : null));
+  const sparse = { filter: roundOnes, grid: { ...AXIS.grid, filter: roundOnes } };
+  return { ...AXIS, label, labelSize: 20, values: (_, ticks) => ticks.map(digits), ...(isLog && sparse) };
+}
+
+/** @param {Series} series @returns {uPlot.Series} */
+function style({ label, colour, shape, points }) {
+  /** @param {number} opacity */
+  const tint = (opacity) => `rgba(${colour},${opacity})`;
+  /** @type {Record<string, uPlot.Series>} */
+  const shapes = {
+    line: { width: 2.5 },
+    thin: { width: 1.3 },
+    dashed: { width: 1.6, dash: [7, 5] },
+    area: { width: 1.3, fill: tint(0.3) },
+    band: { width: 0, stroke: tint(0.3) },
+    layer: { width: 0, stroke: tint(0.8) },
+    marks: { paths: () => null, points: { show: true, size: points[0].length > 3 ? 5 : 11, fill: tint(1) } },
+  };
+  return { label, stroke: tint(1), points: { show: false }, ...shapes[shape] };
+}
+
+/** The place of the value nearest to `index`, since each series has times of its own.
+ * @param {uPlot} chart @param {number} series @param {number} index */
+function nearest(chart, series, index) {
+  const values = chart.data[series];
+  for (let reach = 0; reach < 20 && !chart.series[series].points?.fill; reach++) {
+    const found = [index - reach, index + reach].find((place) => values[place] != null);
+    if (found !== undefined) return found;
+  }
+  return index;
+}
+
+/** @param {uPlot} chart @param {Moment[]} moments @param {boolean} namesThem */
+function drawMoments(chart, moments, namesThem) {
+  const { ctx: canvas, bbox } = chart;
+  const ratio = uPlot.pxRatio;
+  canvas.save();
+  Object.assign(canvas, { strokeStyle: "#222", lineWidth: ratio, textAlign: "left", textBaseline: "top" });
+  canvas.font = `${12 * ratio}px system-ui, sans-serif`;
+  canvas.setLineDash([4 * ratio, 4 * ratio]);
+  moments.forEach(({ at, label }, row) => {
+    const x = chart.valToPos(at, "x", true);
+    if (x < bbox.left - 1 || x > bbox.left + bbox.width + 1) return;
+    canvas.stroke(new Path2D(`M${x} ${bbox.top} v${bbox.height}`));
+    if (!namesThem) return;
+    const width = canvas.measureText(label).width + 6 * ratio;
+    const [left, top] = [Math.min(x + ratio, bbox.left + bbox.width - width), bbox.top + 16 * ratio * row];
+    canvas.fillStyle = "#fffd";
+    canvas.fillRect(left, top, width, 16 * ratio);
+    canvas.fillStyle = "#222";
+    canvas.fillText(label, left + 3 * ratio, top + 2 * ratio);
+  });
+  canvas.restore();
+}
+
+/** @param {HTMLElement} box @param {Figure} figure @param {Panel} panel @param {[number, number]} whole
+ * @param {(min: number, max: number) => void} show */
+function drawPanel(box, figure, panel, whole, show) {
+  const bands = panel.series.filter(({ lowerEdge }) => lowerEdge[0].length > 0);
+  /** @param {Series} series */
+  const lowerEdgeOf = (series) => 1 + panel.series.length + bands.indexOf(series);
+  /** @param {Series} series @returns {uPlot.Series.Value} */
+  const reading = (series) => (chart, value, _, index) => {
+    const low = index == null || !bands.includes(series) ? null : chart.data[lowerEdgeOf(series)][index];
+    if (low == null || value == null) return digits(value);
+    return series.shape === "layer" ? digits(value - low) : `${digits(low)} to ${digits(value)}`;
+  };
+  /** @type {uPlot.Scale} */
+  const fromZero = { range: (_, low, high) => [Math.min(0, low), 1.1 * high || 1] };
+  /** @type {uPlot.Scale} */
+  const logarithmic = { distr: 3, range: (_, low, high) => uPlot.rangeLog(low / 1.2 || 1, high * 1.2 || 10, 10, true) };
+  /** @type {uPlot.Options} */
+  const options = {
+    width: box.clientWidth,
+    height: 60 + 0.6 * panel.height,
+    cursor: { dataIdx: nearest, drag: { setScale: false }, bind: { dblclick: () => () => (show(...whole), null) } },
+    scales: {
+      x: { time: false, distr: figure.isLog ? 3 : 1, min: whole[0], max: whole[1], range: (_, min, max) => [min, max] },
+      y: panel.isLog ? logarithmic : fromZero,
+    },
+    axes: [{ ...axis(figure.isLog, figure.xLabel), size: 26 }, { ...axis(panel.isLog, panel.yLabel), size: 54 }],
+    series: [
+      { label: figure.xLabel, value: (_, value) => digits(value) },
+      ...panel.series.map((series) => ({ ...style(series), value: reading(series) })),
+      ...bands.map(() => ({ label: "", width: 0, points: { show: false } })),
+    ],
+    bands: bands.map((series) => ({
+      series: [1 + panel.series.indexOf(series), lowerEdgeOf(series)],
+      fill: String(style(series).stroke),
+    })),
+    legend: { markers: { width: 0, fill: (_, place) => `rgb(${panel.series[place - 1]?.colour})` } },
+    hooks: {
+      draw: [(chart) => drawMoments(chart, figure.moments, panel === figure.panels[0])],
+      setSelect: [
+        (chart) => {
+          const { left, width } = chart.select;
+          if (width > 3) show(chart.posToVal(left, "x"), chart.posToVal(left + width, "x"));
+          chart.setSelect({ left: 0, top: 0, width: 0, height: 0 }, false);
+        },
+      ],
+    },
+  };
+  const columns = [...panel.series.map(({ points }) => points), ...bands.map(({ lowerEdge }) => lowerEdge)];
+  const chart = new uPlot(options, columns.length > 1 ? uPlot.join(columns) : columns[0], box);
+  box.querySelectorAll(".u-series").forEach((row, place) => {
+    if (place > 0 && !panel.series[place - 1]?.label) row.remove();
+    else if (place > 0) makeToggle(chart, place, /** @type {HTMLElement} */ (row.firstElementChild));
+  });
+  /** @param {number} width */
+  const resize = (width) => chart.setSize({ width, height: options.height });
+  const observer = new ResizeObserver(() => resize(box.clientWidth));
+  observer.observe(box);
+  addEventListener("beforeprint", () => (observer.disconnect(), resize(PRINT_WIDTH)));
+  addEventListener("afterprint", () => observer.observe(box));
+  return Object.assign(box, { chart }).chart;
+}
+
+/** Lets the keyboard hide a series, as a click on its name does.
+ * @param {uPlot} chart @param {number} place @param {HTMLElement} name */
+function makeToggle(chart, place, name) {
+  Object.assign(name, { tabIndex: 0, role: "button", ariaPressed: "true" });
+  name.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" && event.key !== " ") return;
+    event.preventDefault();
+    chart.setSeries(place, { show: !chart.series[place].show });
+  });
+  (chart.hooks.setSeries ??= []).push(() => (name.ariaPressed = String(chart.series[place].show)));
+}
+
+/** Buttons that zoom and move, for those who have no mouse.
+ * @param {boolean} isLog @param {[number, number]} whole @param {() => number[]} shown
+ * @param {(min: number, max: number) => void} show */
+function zoomButtons(isLog, whole, shown, show) {
+  const [apply, undo] = isLog ? [Math.log, Math.exp] : [Number, Number];
+  /** @param {number} factor @param {number} shift As a share of what is shown. */
+  const move = (factor, shift) => () => {
+    const [[min, max], [first, last]] = [shown().map(apply), whole.map(apply)];
+    const span = Math.min(Math.max((max - min) * factor, (last - first) / 4096), last - first);
+    const start = Math.max(first, Math.min((min + max - span) / 2 + shift * span, last - span));
+    show(undo(start), undo(start + span));
+  };
+  const actions = { "Zoom in": move(0.5, 0), "Zoom out": move(2, 0), Left: move(1, -0.5), Right: move(1, 0.5), Reset: () => show(...whole) };
+  const bar = Object.assign(document.createElement("div"), { className: "zoom" });
+  for (const [textContent, onclick] of Object.entries(actions)) {
+    bar.append(Object.assign(document.createElement("button"), { textContent, onclick }));
+  }
+  return bar;
+}
+
+/** The horizontal extent of a figure. Lone dots get room around them.
+ * @param {Figure} figure @returns {[number, number]} */
+function extent(figure) {
+  const series = figure.panels.flatMap((panel) => panel.series);
+  const ends = series.flatMap(({ points: [xs] }) => [xs[0], xs[xs.length - 1]]);
+  const [min, max] = [Math.min(...ends), Math.max(...ends)];
+  const areDots = series.every(({ points: [xs] }) => xs.length === 1);
+  if (figure.isLog) return areDots ? [min / 1.5, max * 1.5] : [min, max];
+  return areDots ? [0, 1.1 * max || 1] : [min, max];
+}
+
+/** Draws `figure` at the end of `parent`. Its panels zoom together.
+ * @param {HTMLElement} parent @param {Figure} figure */
+// oxlint-disable-next-line no-unused-vars -- The page calls it.
+function drawFigure(parent, figure) {
+  const whole = extent(figure);
+  /** @type {uPlot[]} */
+  const charts = [];
+  /** @param {number} min @param {number} max */
+  const show = (min, max) => charts.forEach((chart) => chart.setScale("x", { min, max }));
+  const shown = () => [charts[0].scales.x.min ?? whole[0], charts[0].scales.x.max ?? whole[1]];
+  parent.append(zoomButtons(figure.isLog, whole, shown, show));
+  for (const panel of figure.panels.filter(({ series }) => series.length > 0)) {
+    const box = parent.appendChild(Object.assign(document.createElement("div"), { className: "panel" }));
+    if (panel.heading) box.append(Object.assign(document.createElement("h4"), { textContent: panel.heading }));
+    const chart = drawPanel(box, figure, panel, whole, show);
+    const names = panel.series.map(({ label }) => label).filter(Boolean).join(", ");
+    Object.assign(chart.ctx.canvas, { role: "img", ariaLabel: `${panel.yLabel} against ${figure.xLabel}: ${names}` });
+    charts.push(chart);
+  }
+}

@@ -1,0 +1,40 @@
+//! `report.html`: one file that needs no network. The templates escape all text, and the charts' data
+//! travels in attributes, so nothing that a user wrote is ever inside a script.
+
+use std::io::{Result, Write};
+
+use askama::Template;
+
+use crate::report::compare::{self, METHOD};
+use crate::report::format::plain;
+use crate::report::run;
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+const UPLOT_LICENCE: &str = include_str!("vendor/uPlot.LICENSE");
+const STYLES: [&str; 2] = [include_str!("vendor/uPlot.min.css"), include_str!("page.css")];
+const SCRIPTS: [&str; 2] = [include_str!("vendor/uPlot.iife.min.js"), include_str!("charts.js")];
+
+#[derive(Template)]
+#[template(path = "run.html", config = "src/output/page/askama.toml")]
+struct RunPage<'a> {
+    report: &'a run::Report,
+}
+
+#[derive(Template)]
+#[template(path = "compare.html", config = "src/output/page/askama.toml")]
+struct ComparisonPage<'a> {
+    report: &'a compare::Report<'a>,
+}
+
+pub fn run(file: &mut dyn Write, report: &run::Report) -> Result<()> {
+    write(file, &RunPage { report })
+}
+
+pub fn comparison(file: &mut dyn Write, report: &compare::Report<'_>) -> Result<()> {
+    write(file, &ComparisonPage { report })
+}
+
+fn write(file: &mut dyn Write, page: &impl Template) -> Result<()> {
+    let page = page.render().map_err(askama::Error::into_io_error)?;
+    page.lines().try_for_each(|line| writeln!(file, "{}", plain(line)))
+}

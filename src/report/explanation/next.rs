@@ -1,0 +1,142 @@
+//! What to try: a sentence or two, and a command.
+
+use super::{saw, words};
+use crate::experiment::{Change, End, Incident, Limit, Proposal, Suggestion};
+use crate::metrics::{Held, Target};
+use crate::report::format::number;
+use crate::{Model, Run};
+
+/// The sentences, with a subcommand and its flags.
+type Advice = (Vec<String>, Option<(&'static str, Vec<String>)>);
+
+pub fn after_calm(model: &Model, run: &Run) -> Advice {
+    let limit = model.scenario.foreground().map(|workload| workload.slow_above()).max();
+    let Some(limit) = limit.filter(|_| run.summary.totals.completed > 0) else {
+        return (Vec::new(), None);
+    };
+    let target = format!("latency_p99<{}ms", (limit.as_secs_f64() * 1e3).ceil());
+    let flags = if model.scenario.targets.is_empty() {
+        vec!["--target".to_owned(), target]
+    } else {
+        Vec::new()
+    };
+    let sentence =
+        "This run gives no reason to change anything. To see how much more traffic it can take:";
+    (vec![sentence.to_owned()], Some(("capacity", flags)))
+}
+
+pub fn after_incident(
+    model: &Model,
+    run: &Run,
+    incident: &Incident<'_>,
+    suggestion: &Suggestion,
+) -> Advice {
+    let mut sentences: Vec<String> = acquittal(model, run, incident).into_iter().collect();
+    let run_with = |proposal: &Proposal| -> Vec<String> {
+        proposal
+            .sets
+            .iter()
+            .flat_map(|(key, value)| ["--set".to_owned(), format!("{key}={value}")])
+            .collect()
+    };
+    let next = match suggestion {
+        Suggestion::Tried(proposal, after) => {
+            let (change, fates) = (change(model, proposal), saw::fates(&after.totals, false));
+            sentences.push(format!("{change} With that, on this seed, {fates}."));
+            sentences.push("One seed proves little. Check more with this command, and use `sim tune` for a value that lasts:".to_owned());
+            (
+                "run",
+                [run_with(proposal), vec!["--runs".to_owned(), Target::RUNS.to_string()]].concat(),
+            )
+        }
+        Suggestion::Untried(proposal) => {
+            sentences.push(format!(
+                "{} This run is too large to try that unasked:",
+                change(model, proposal)
+            ));
+            ("run", run_with(proposal))
+        }
+        Suggestion::None(tried) => {
+            let why = if *tried > 0 {
+                "The likely changes were tried, and none helped"
+            } else {
+                "No setting suggests itself"
+            };
+            sentences.push(format!(
+                "{why}, so `sim` cannot tell what to set. To see whether another pool does better:"
+            ));
+            ("compare", Vec::new())
+        }
+    };
+    (sentences, Some(next))
+}
+
+/// Says so if the main pool is not the problem.
+fn acquittal(model: &Model, run: &Run, incident: &Incident<'_>) -> Option<String> {
+    let reason = match incident.chain.limit(model) {
+        Some(Limit::Pool(pool)) if pool.index() == 0 => return None,
+        Some(Limit::Pool(pool)) => format!(
+            "more threads there would only wait for {} too",
+            words::held(model, Held::Thread(pool))
+        ),
+        Some(Limit::Resource(index)) => format!(
+            "more threads would only wait for {} too",
+            words::held(model, Held::Permit(index))
+        ),
+        Some(Limit::Cores(_)) => "more threads would only share the same processor time".to_owned(),
+        Some(Limit::Connections | Limit::Limiter(_)) => {
+            "tasks are held back before they reach it".to_owned()
+        }
+        // A limiter may keep the queue short for a pool that is too small.
+        None if !run.refusals.is_empty() || matches!(incident.chain.end, End::Unknown) => {
+            return None;
+        }
+        None => "tasks hardly wait for a thread".to_owned(),
+    };
+    let pool = if model.pools.len() > 1 { "main pool" } else { "pool" };
+    Some(format!("The {pool} is not the problem: {reason}."))
+}
+
+fn change(model: &Model, Proposal { change, sets }: &Proposal) -> String {
+    let value = &sets[0].1;
+    let resource = |index| words::held(model, Held::Permit(index));
+    match *change {
+        Change::More { ref limit, peak } => {
+            let (things, also) = match *limit {
+                Limit::Pool(pool) => (format!("threads{}", words::of_pool(model, pool)), ""),
+                Limit::Cores(pool) => (format!("cores{}", words::of_machine(model, pool)), ""),
+                Limit::Resource(index) if sets.len() > 1 => (
+                    format!("permits of {}", resource(index)),
+                    ", and raise what is held inside it too",
+                ),
+                Limit::Resource(index) => (format!("permits of {}", resource(index)), ""),
+                Limit::Connections | Limit::Limiter(_) => ("connections".to_owned(), ""),
+            };
+            let peak =
+                number(if peak < 10.0 { (10.0 * peak).round() / 10.0 } else { peak.round() });
+            format!(
+                "At its peak the work needs about {peak} {things}. Set {} to {value}{also}.",
+                sets[0].0
+            )
+        }
+        Change::Fewer(Limit::Resource(index)) => format!(
+            "{} gets the most done with {value} at once, so lower its capacity to that.",
+            resource(index)
+        ),
+        Change::Fewer(_) => {
+            format!("Fewer threads get in one another's way less. Lower {} to {value}.", sets[0].0)
+        }
+        Change::Shed(workload) => format!(
+            "Give {} a limiter, which turns its excess away at once.",
+            words::workload(model, workload)
+        ),
+        Change::TakeTurns { workload, resource: index } => format!(
+            "The cure is code that never holds one permit of {} while it waits for another. Until then, let only so many {} tasks in at once that there are two permits for each.",
+            resource(index),
+            words::workload(model, workload)
+        ),
+        Change::RetryBudget => {
+            "Give the retries a budget of a tenth of the first attempts.".to_owned()
+        }
+    }
+}

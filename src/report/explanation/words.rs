@@ -1,0 +1,64 @@
+//! The names of what jobs hold and do.
+
+use crate::metrics::{Held, Pursuit};
+use crate::report::format::number;
+use crate::scenario::{Activity, PoolId};
+use crate::workload::Op;
+use crate::{Model, Time};
+
+/// As it follows "waits for".
+pub fn held(model: &Model, held: Held) -> String {
+    match held {
+        Held::Thread(pool) => format!("a thread{}", of_pool(model, pool)),
+        Held::Permit(resource) => format!("`{}`", model.scenario.resources[resource].name),
+        Held::Admission => "the limiter".to_owned(),
+        Held::Connection => "one of Tomcat's connections".to_owned(),
+    }
+}
+
+/// Nothing, where there is only one pool.
+pub fn of_pool(model: &Model, pool: PoolId) -> String {
+    match model.pools.len() {
+        1 => String::new(),
+        _ => format!(" of `{}`", model.scenario.pools[pool.index()].name),
+    }
+}
+
+/// Nothing for the main machine.
+pub fn of_machine(model: &Model, pool: PoolId) -> String {
+    match model.scenario.machine_owner(pool) {
+        PoolId::MAIN => String::new(),
+        owner => of_pool(model, owner),
+    }
+}
+
+pub fn pool(model: &Model, pool: PoolId) -> String {
+    match model.pools.len() {
+        1 => "pool".to_owned(),
+        _ => format!("pool `{}`", model.scenario.pools[pool.index()].name),
+    }
+}
+
+pub fn workload(model: &Model, workload: usize) -> String {
+    format!("`{}`", model.scenario.workloads[workload].name)
+}
+
+/// A step with its place: a `block` of `api` (steps.1).
+pub fn step(model: &Model, Pursuit { workload: index, op, .. }: Pursuit) -> String {
+    let program = &model.programs[index];
+    let kind = match program.ops[op as usize] {
+        Op::Timed(Activity::Cpu, _) => "a `cpu` step",
+        Op::Timed(Activity::Block, _) => "a `block`",
+        Op::Timed(Activity::Await, _) => "an `await`",
+        Op::Timed(Activity::SyncWait, _) => "a `sync_wait`",
+        Op::Fork(fork) if fork.enters.is_some() && fork.children == 1 => "a call",
+        Op::Fork(_) => "a `fork`",
+        _ => "a step",
+    };
+    format!("{kind} of {} ({})", workload(model, index), program.path_of(op))
+}
+
+/// A moment of the run, to a tenth of a second.
+pub fn moment(time: Time) -> String {
+    format!("{} s", number((time.as_secs_f64() * 10.0).round() / 10.0))
+}

@@ -1,0 +1,176 @@
+//! Looks at every job, for the account of where the time goes.
+
+use std::collections::BTreeMap;
+
+use super::jobs::{Job, State};
+use super::{Host, World};
+use crate::Time;
+use crate::executor::{Doing, JobId, WorkerId};
+use crate::metrics::{Held, Kind, Look, Occupancy, Outcome, PoolLook, Pursuit};
+use crate::scenario::{PoolId, Scenario};
+use crate::workload::{Op, Program};
+
+/// A prime number of looks does not fall in step with arrivals that come at round intervals. A run
+/// that goes on for longer than expected keeps up to twice as many.
+const LOOKS: usize = 499;
+/// Where there are more jobs than this, looks are further apart, up to so many times.
+const JOBS_PER_LOOK: usize = 4096;
+const MOST_SKIPPED: usize = 64;
+
+pub struct Looks {
+    /// [`Time::NEVER`] if none are wanted.
+    pub next: Time,
+    interval: Time,
+    places: BTreeMap<Likeness, u32>,
+    pub occupancy: Occupancy,
+}
+
+/// What is quick to read off a job, and settles its [`Kind`].
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Likeness {
+    position: u32,
+    workload: u8,
+    pool: PoolId,
+    state: State,
+    has_begun: bool,
+    has_thread: bool,
+    lacks_connection: bool,
+    is_task: bool,
+    is_retry: bool,
+    is_abandoned: bool,
+}
+
+impl Looks {
+    pub fn new(scenario: &Scenario, are_wanted: bool) -> Self {
+        let mut looks = Self {
+            next: Time::NEVER,
+            interval: Time::from_nanos(1000),
+            places: BTreeMap::new(),
+            occupancy: Occupancy::default(),
+        };
+        if are_wanted {
+            looks.next = Time::ZERO;
+            looks.interval = looks.interval.max(scenario.least_length().scaled(1.0 / LOOKS as f64));
+        }
+        looks
+    }
+}
+
+impl<H: Host> World<'_, H> {
+    pub(super) fn look(&mut self) {
+        let mut counts = BTreeMap::new();
+        let is_at_work =
+            |job: &Job| !matches!(job.state, State::Thinking | State::BackingOff | State::Ended);
+        let mut jobs = self
+            .jobs
+            .live()
+            .filter(|(_, job)| is_at_work(job))
+            .map(|(id, _)| self.likeness(id))
+            .peekable();
+        while let Some(likeness) = jobs.next() {
+            // Most of a backlog is alike, and one entry in the map serves a whole row of it.
+            let alike = std::iter::from_fn(|| jobs.next_if_eq(&likeness)).count();
+            *counts.entry(likeness).or_insert(0) += 1 + alike as u32;
+        }
+        drop(jobs);
+        let pool_look = |pool| PoolLook {
+            threads: self.executors[pool].view().threads(),
+            cpu_time: self.executors[pool].view().cpu_time(),
+            throttled: self.host.time_throttled(self.now, pool),
+        };
+        let pools = self.model.scenario.pool_ids().map(pool_look).collect();
+
+        let place = |(likeness, count)| (self.place_of(likeness), count);
+        let jobs = counts.into_iter().map(place).collect();
+        let Looks { next, interval, occupancy: Occupancy { looks, .. }, .. } = &mut self.looks;
+        looks.push(Look { time: self.now, jobs, pools });
+        if looks.len() > 2 * LOOKS {
+            *looks = std::mem::take(looks).into_iter().step_by(2).collect();
+            *interval = interval.times(2);
+        }
+        let skipped = MOST_SKIPPED.min(self.jobs.capacity() / JOBS_PER_LOOK);
+        *next = self.now + interval.times(1 + skipped as u64);
+    }
+
+    /// What `worker` is in the middle of, as a place in [`World::into_kinds`].
+    pub fn kind_of_work(&mut self, worker: WorkerId) -> Option<u32> {
+        let (Doing::Computing(job)
+        | Doing::Blocked(job)
+        | Doing::Spinning(job)
+        | Doing::BlockedOpenly(job)
+        | Doing::StandingIn(job, _)) =
+            self.executors[worker.pool()].workers().get(worker.index())?.doing
+        else {
+            return None;
+        };
+        Some(self.place_of(self.likeness(job)))
+    }
+
+    pub fn into_kinds(self) -> Vec<Kind> {
+        self.looks.occupancy.kinds
+    }
+
+    fn place_of(&mut self, likeness: Likeness) -> u32 {
+        let kinds = &mut self.looks.occupancy.kinds;
+        *self.looks.places.entry(likeness).or_insert_with(|| {
+            kinds.push(likeness.kind(&self.model.programs[usize::from(likeness.workload)]));
+            kinds.len() as u32 - 1
+        })
+    }
+
+    fn likeness(&self, id: JobId) -> Likeness {
+        let job = &self.jobs[id];
+        let is_given_up = |id: JobId| match self.jobs[id].parent {
+            Some(parent) => self.jobs[parent].failed || self.guards.has_given_up(parent, id),
+            None => self.jobs[id].answer == Some(Outcome::TimedOut),
+        };
+        Likeness {
+            position: job.position,
+            workload: job.workload,
+            pool: job.pool,
+            state: job.state,
+            has_begun: job.started <= self.now,
+            has_thread: job.state == State::Running
+                || job.worker.is_some() && job.state != State::Inlining,
+            lacks_connection: self.waits_for_tomcat(id),
+            is_task: job.parent.is_none() && job.in_foreground,
+            is_retry: self.jobs.lineage(id).any(|id| self.jobs[id].earlier_attempts > 0),
+            is_abandoned: self.jobs.lineage(id).any(is_given_up),
+        }
+    }
+}
+
+impl Likeness {
+    fn kind(self, program: &Program) -> Kind {
+        let op = match self.state {
+            State::WaitingForPermit => self.position,
+            _ if !self.has_begun => self.position,
+            _ => program.op_before(self.position),
+        };
+        let (mut wants, mut children, mut calls) = (None, 0..0, None);
+        match (self.state, &program.ops[op as usize]) {
+            _ if self.lacks_connection => wants = Some(Held::Connection),
+            (State::AtLimiter, _) => wants = Some(Held::Admission),
+            (State::Queued, _) => wants = Some(Held::Thread(self.pool)),
+            (State::WaitingForPermit, Op::Acquire { resource, .. }) => {
+                wants = Some(Held::Permit(*resource));
+            }
+            (State::Joining | State::Inlining | State::StandingIn, Op::Fork(fork)) => {
+                (children, calls) = (op + 1..fork.after, fork.enters);
+            }
+            _ => {}
+        }
+        let mut holds = Vec::new();
+        if self.has_begun {
+            holds.extend(program.held_until_end(self.position).0.into_iter().map(Held::Permit));
+            holds.extend(self.has_thread.then_some(Held::Thread(self.pool)));
+        }
+        if self.is_task && !self.lacks_connection {
+            holds.extend((self.state != State::AtLimiter).then_some(Held::Admission));
+            holds.push(Held::Connection);
+        }
+        let Self { pool, is_task, is_retry, is_abandoned, .. } = self;
+        let pursuit = Pursuit { workload: self.workload.into(), op, wants };
+        Kind { pursuit, pool, holds, children, calls, is_task, is_retry, is_abandoned }
+    }
+}
