@@ -23,6 +23,8 @@ pub const TRACE_SLICES: usize = 300_000;
 pub const TRACE_COUNTS: usize = 100_000;
 pub const RETRIES: u32 = 100;
 pub const TIMELINE_ROWS: u64 = 5_000_000;
+/// Those that one policy logs.
+pub const SERIES: usize = 16;
 pub const RUNS: u32 = 100_000;
 /// Timeline rows of all the replications that are held at once.
 pub const REPLICATED_ROWS: u64 = 50_000_000;

@@ -8,6 +8,7 @@ mod new_tasks;
 mod queues;
 mod sleepers;
 mod threads;
+mod tracker;
 mod worker;
 
 use rand::rngs::Xoshiro256PlusPlus;
@@ -17,14 +18,17 @@ pub use queues::Item;
 pub use threads::HostCall;
 pub use worker::{Doing, Producer, Worker};
 
-use crate::Time;
 use crate::metrics::{Backlogs, Ledger, Levels, Spells};
-use crate::policy::{Admission, Next, Order, Policy, Pool, QueueOrder, Reason, Rules, WakeOrder};
+use crate::policy::{
+    Admission, ItemInfo, Next, Order, Policy, Pool, QueueOrder, Reason, Rules, WakeOrder,
+};
 use crate::queue::Discipline;
 use crate::scenario::PoolId;
+use crate::{Outcome, Time};
 use new_tasks::NewTasks;
 use queues::{Entry, Queues};
 use threads::Threads;
+use tracker::Tracker;
 
 pub struct Executor {
     policy: Box<dyn Policy>,
@@ -33,6 +37,7 @@ pub struct Executor {
     threads: Threads,
     queues: Queues,
     new_tasks: Option<NewTasks>,
+    tracker: Option<Box<Tracker>>,
     /// Its threads that are inside a foreground job.
     running: u32,
     /// Its threads that are in any wait.
@@ -88,6 +93,7 @@ impl Executor {
             threads: Threads::new(id, rules.idle_timeout),
             queues: Queues::new(levels),
             new_tasks: discipline.map(|discipline| NewTasks::new(discipline, levels)),
+            tracker: rules.tracks_items.then(Box::default),
             running: 0,
             waiting: 0,
             spells: Spells::default(),
@@ -110,6 +116,11 @@ impl Executor {
             cpu_time,
             hidden_requests: None,
         }
+    }
+
+    /// Gives the policy's own series their value in the timeline's next row.
+    pub fn sample_series(&mut self) {
+        self.threads.ledger.sample_series();
     }
 
     pub fn backlogs(&self) -> Backlogs {
@@ -188,6 +199,7 @@ impl Executor {
             }
             _ => self.queues.push_global(Entry::Item(item), level),
         }
+        self.track(|tracker, now| Some(tracker.add(item, now)));
         self.tell_queued();
     }
 
@@ -206,6 +218,8 @@ impl Executor {
             _ => return None,
         };
         let in_pool = admission != Admission::CallerRuns;
+        self.track(|tracker, now| Some(tracker.add(item, now)));
+        self.track_exit(item, Some(worker));
         *self.worker(worker) = Worker { doing: Doing::Given(item), in_pool, ..Worker::FRESH };
         Some(worker)
     }
@@ -214,10 +228,12 @@ impl Executor {
     pub fn evict_oldest(&mut self) -> Option<Item> {
         let entry = self.queues.pop_global()?;
         self.count_pending();
-        match entry {
-            Entry::Item(item) => Some(item),
-            Entry::NewTask { level } => Some(Item::Run(self.new_tasks.as_mut()?.pop_oldest(level))),
-        }
+        let item = match entry {
+            Entry::Item(item) => item,
+            Entry::NewTask { level } => Item::Run(self.new_tasks.as_mut()?.pop_oldest(level)),
+        };
+        self.track_exit(item, None);
+        Some(item)
     }
 
     /// A worker has started or woken. Returns whether it looks for an item.
@@ -263,7 +279,9 @@ impl Executor {
         let own = self.queues.take_own(worker.index(), is_child);
         let entry = own.or_else(|| helps.then(|| self.queues.steal(is_descendant))?);
         self.count_pending();
-        if let Entry::Item(item) = entry? { item.job() } else { None }
+        let Entry::Item(item) = entry? else { return None };
+        self.track_exit(item, None);
+        item.job()
     }
 
     pub fn end_inlined_item(&mut self, id: WorkerId) {
@@ -282,7 +300,7 @@ impl Executor {
 
     /// Returns whether a pool thread looks for another, and nothing for a caller's or a nested one.
     #[inline(always)]
-    pub fn end_item(&mut self, id: WorkerId) -> Option<bool> {
+    pub fn end_item(&mut self, id: WorkerId, outcome: Option<Outcome>) -> Option<bool> {
         let worker = &mut self.threads.workers[id.index()];
         self.running -= u32::from(std::mem::take(&mut worker.in_foreground));
         if !worker.in_pool | worker.is_nested {
@@ -290,6 +308,7 @@ impl Executor {
         }
         self.view.item_began = worker.item_began;
         self.view.finished_items += 1;
+        self.track(|tracker, _| Some(ItemInfo { outcome, ..tracker.finish(id)? }));
         Some(self.goes_on(id, |policy, pool| policy.on_item_finished(pool)))
     }
 
@@ -360,7 +379,7 @@ impl Executor {
     /// Drops every thread and item at once.
     pub fn halt(&mut self) {
         self.threads.halt(self.view.now, self.view.threads);
-        (self.queues, self.new_tasks) = Default::default();
+        (self.queues, self.new_tasks, self.tracker) = Default::default();
         (self.view.threads, self.view.idle, self.view.blocked) = (0, 0, 0);
         (self.running, self.waiting) = (0, 0);
         self.count_pending();
@@ -393,6 +412,19 @@ impl Executor {
     }
 
     #[inline(always)]
+    fn track(&mut self, note: impl FnOnce(&mut Tracker, Time) -> Option<ItemInfo>) {
+        if let Some(tracker) = &mut self.tracker {
+            self.view.item = note(tracker, self.view.now);
+            self.view.oldest_queued = tracker.oldest_queued();
+        }
+    }
+
+    #[inline(always)]
+    fn track_exit(&mut self, item: Item, taker: Option<WorkerId>) {
+        self.track(|tracker, now| Some(tracker.remove(item, taker, now)));
+    }
+
+    #[inline(always)]
     fn count_pending(&mut self) {
         let before = std::mem::replace(&mut self.view.pending, self.queues.len());
         self.spells.note(self.view.now, before, self.view.pending);
@@ -405,6 +437,7 @@ impl Executor {
 
     #[inline(always)]
     fn took(&mut self, worker: WorkerId, item: Item) -> Found {
+        self.track_exit(item, Some(worker));
         self.policy.on_item_taken(&mut self.view);
         if !self.view.orders.is_empty() {
             self.obey(Some(worker));
@@ -418,6 +451,7 @@ impl Executor {
         match new_tasks.pick(self.view.now, level) {
             Ok(job) => self.took(worker, Item::Run(job)),
             Err(job) => {
+                self.track_exit(Item::Run(job), None);
                 self.ask(|policy, pool| policy.on_dropped(pool));
                 Found::Dropped(job)
             }
@@ -491,6 +525,7 @@ impl Executor {
                 }
                 Order::SetTimer(at) => threads.host_calls.push(HostCall::PolicyTimer(at)),
                 Order::NoteGoal(goal, reason) => threads.ledger.change_goal(now, goal, reason),
+                Order::Log(series, value) => threads.ledger.log(series, value),
                 Order::NoteClimb => {
                     self.view.climb.into_iter().for_each(|step| threads.ledger.note_climb(step))
                 }

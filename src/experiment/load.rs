@@ -35,12 +35,22 @@ struct Task<'a> {
 
 impl Load {
     pub fn of(model: &Model) -> Self {
+        Self::with_speeds(model, |time| time)
+    }
+
+    /// As if no step had a `slow` window.
+    pub fn in_calm(model: &Model) -> Self {
+        Self::with_speeds(model, |_| Time::NEVER)
+    }
+
+    /// At each time, the steps are as slow as they are at `like` of it.
+    fn with_speeds(model: &Model, like: fn(Time) -> Time) -> Self {
         let mut demands = Demand::all(model);
         let places: BTreeMap<Limit, usize> =
             demands.iter().map(|demand| demand.limit.clone()).zip(0..).collect();
         let (scenario, (stretches, stretch)) = (&model.scenario, stretches(&model.scenario));
         let uses_at = |workload, at| {
-            let (lasting, seconds) = Task::occupies(scenario, workload, at);
+            let (lasting, seconds) = Task::occupies(scenario, workload, like(at));
             let place = |(limit, seconds)| Some((*places.get(&limit)?, seconds));
             (lasting, seconds.into_iter().filter_map(place).collect::<Vec<_>>())
         };

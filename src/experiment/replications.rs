@@ -136,7 +136,7 @@ impl From<Run> for Replications {
 
 fn without_details(run: Run) -> Run {
     let pools = run.pools.into_iter().map(|(name, pool)| (name, without_details(pool))).collect();
-    Run { decisions: Vec::new(), climb: Vec::new(), pools, ..run }
+    Run { decisions: Vec::new(), climb: Vec::new(), series: Vec::new(), pools, ..run }
 }
 
 fn check_rows(rows_in_one: u64, runs: u32) -> Result<()> {

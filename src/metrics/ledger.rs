@@ -1,6 +1,6 @@
 //! The record of when and why a pool changed its size.
 
-use crate::Time;
+use crate::{Time, limits};
 
 /// Why a pool changed its size or its goal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -79,6 +79,15 @@ pub struct ClimbStep {
     pub reading: ClimbReading,
 }
 
+/// What a policy has logged under one name.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Logged {
+    pub name: &'static str,
+    /// One for each row of the timeline. `None` before the first was logged, and if it is not finite.
+    pub values: Vec<Option<f32>>,
+    latest: f32,
+}
+
 /// Up to this many decisions and climber steps are kept in detail, so that memory stays flat.
 const DETAILED_ROWS: usize = 50_000;
 /// Thread changes for one reason share a row if they come within this time: a burst is one row.
@@ -89,12 +98,14 @@ const COARSE_MERGE_WINDOW: Time = Time::from_secs(60);
 pub struct Ledger {
     pub decisions: Vec<Decision>,
     pub climb: Vec<ClimbStep>,
+    pub series: Vec<Logged>,
     pub peak_threads: u32,
     pub threads_started: u64,
     threads: u32,
     goal: Option<u32>,
     thread_seconds: f64,
     since: Time,
+    rows: usize,
 }
 
 impl Ledger {
@@ -124,6 +135,24 @@ impl Ledger {
         // The first goal is a setting, not a decision.
         if self.goal.replace(goal).is_some_and(|old| old != goal) {
             self.record(now, 0, reason);
+        }
+    }
+
+    pub fn log(&mut self, name: &'static str, value: f64) {
+        let (latest, has_room) = (value as f32, self.series.len() < limits::SERIES);
+        match self.series.iter_mut().find(|series| series.name == name) {
+            Some(series) => series.latest = latest,
+            None if has_room => {
+                self.series.push(Logged { name, values: vec![None; self.rows], latest })
+            }
+            None => {}
+        }
+    }
+
+    pub fn sample_series(&mut self) {
+        self.rows += 1;
+        for Logged { values, latest, .. } in &mut self.series {
+            values.push(latest.is_finite().then_some(*latest));
         }
     }
 

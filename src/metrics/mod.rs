@@ -20,9 +20,9 @@ mod trouble;
 
 pub use backlog::{Backlogs, Spells};
 pub use collapse::Queueing;
-pub use ledger::{ClimbReading, ClimbStep, Decision, Ledger, Reason};
+pub use ledger::{ClimbReading, ClimbStep, Decision, Ledger, Logged, Reason};
 pub use measure::{Measure, Scope};
-pub use occupancy::{Census, Held, Kind, Look, Occupancy, PoolLook, Pursuit};
+pub use occupancy::{Census, Held, Kind, Look, NOTABLE_QUEUE, Occupancy, PoolLook, Pursuit};
 pub use recorder::{Ending, Recorder, TaskRecord};
 pub use refusals::{Refusals, Refuser};
 pub use run::{Deadlock, Run, StuckTasks};

@@ -6,6 +6,9 @@ use std::ops::Range;
 use crate::Time;
 use crate::scenario::PoolId;
 
+/// A queue matters if it has this share of the jobs in question.
+pub const NOTABLE_QUEUE: f64 = 0.1;
+
 /// Something that a job holds, and that others may have to wait for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Held {
@@ -154,7 +157,7 @@ impl<'a> Census<'a> {
         those.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(kind, _)| *kind)
     }
 
-    /// `kind` itself, or if that waits for children, whatever most of them do, and so on down.
+    /// `kind` itself, or if that waits for children, what they queue for or else do, and so on down.
     pub fn innermost<'k>(&self, kind: &'k Kind) -> &'k Kind
     where
         'a: 'k,
@@ -163,9 +166,14 @@ impl<'a> Census<'a> {
             child.pursuit.workload == kind.pursuit.workload
                 && kind.children.contains(&child.pursuit.op)
         };
-        match kind.children.is_empty() {
-            true => kind,
-            false => self.commonest(is_child).map_or(kind, |child| self.innermost(child)),
+        if kind.children.is_empty() {
+            return kind;
         }
+        // The children at work wait for nothing, and yet may be what keeps the others queued.
+        let is_queued = |child: &Kind| is_child(child) && child.pursuit.wants.is_some();
+        let many_queue = self.count(is_queued) >= NOTABLE_QUEUE * self.count(is_child);
+        let child =
+            self.commonest(is_queued).filter(|_| many_queue).or_else(|| self.commonest(is_child));
+        child.map_or(kind, |child| self.innermost(child))
     }
 }

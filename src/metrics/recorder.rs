@@ -231,7 +231,7 @@ impl<'a> Recorder<'a> {
         };
         let mut tasks = self.tasks.unwrap_or_default();
         tasks.sort_by_key(|task| task.arrived);
-        let Ledger { decisions, climb, .. } = ledger;
+        let Ledger { decisions, climb, series, .. } = ledger;
         let (timeline, (pools, occupancy)) = (self.timeline, Default::default());
         Run {
             seed,
@@ -241,6 +241,7 @@ impl<'a> Recorder<'a> {
             pools,
             deadlock,
             climb,
+            series,
             refusals: self.refusals,
             warm_up_tasks,
             distributions,

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{ClimbStep, Decision, Occupancy, Refusals, Sample, Summary, TaskRecord};
+use super::{ClimbStep, Decision, Logged, Occupancy, Refusals, Sample, Summary, TaskRecord};
 
 /// The result of one run, simulated or real.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,6 +20,7 @@ pub struct Run {
     pub pools: Vec<(String, Run)>,
     pub(crate) deadlock: Option<Deadlock>,
     pub(crate) climb: Vec<ClimbStep>,
+    pub(crate) series: Vec<Logged>,
     pub(crate) refusals: Refusals,
     /// Tasks that the totals leave out, since they arrived during the warm-up.
     pub(crate) warm_up_tasks: u64,
@@ -30,6 +31,13 @@ pub struct Run {
     pub(crate) occupancy: Occupancy,
     /// Empty unless asked for.
     pub(crate) tasks: Vec<TaskRecord>,
+}
+
+impl Run {
+    /// What the policy has [logged](crate::policy::Pool::log) under `name`, for each row of the timeline.
+    pub fn series(&self, name: &str) -> Option<&[Option<f32>]> {
+        Some(&self.series.iter().find(|series| series.name == name)?.values)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]

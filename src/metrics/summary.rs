@@ -84,6 +84,10 @@ impl Totals {
         self.slow + self.overdue + self.lost() - self.failed_by_design
     }
 
+    pub(crate) fn troubled_share(&self) -> f64 {
+        self.troubled() as f64 / self.submitted.max(1) as f64
+    }
+
     /// The troubled tasks that got no answer, as a share of all.
     pub(crate) fn unserved_share(&self) -> f64 {
         (self.troubled() - self.slow) as f64 / self.submitted.max(1) as f64

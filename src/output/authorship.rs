@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 /// Columns that stand side by side in every version of a table. A table needs an entry only if its
 /// header varies, or if it is checked before it is written.
-const COLUMNS: [&str; 8] = [
+const COLUMNS: [&str; 10] = [
     "time_s,threads,running,pending,completed,lost,goal,cpu_percent,latency_mean_s",
     "time_s,reason,change,threads,goal",
     "time_s,goal,throughput_per_s,control_setting,wave_magnitude",
@@ -18,6 +18,8 @@ const COLUMNS: [&str; 8] = [
     "quantity,real,predicted,error,predicted_at_measured_rate",
     "runs,deadlocked_runs,cut_short,submitted",
     "seed,collapsed,deadlocked",
+    "pool,series,time_s,value",
+    "scenario,policy,regret,cost",
 ];
 const HEAD_BYTES: u64 = 1 << 16;
 /// A report names its version at its end.

@@ -8,10 +8,11 @@ use crate::experiment::Replications;
 use crate::metrics::{ClimbStep, Curve, Decision, Outcome, Run, Sample, TaskRecord};
 use crate::report::chart::Figure;
 use crate::report::format::{cell, exact};
+use crate::report::run::charts::logged;
 use crate::{Model, Time};
 
 /// Files that a run writes only sometimes, so that an earlier run's must go.
-const OPTIONAL_FILES: [&str; 13] = [
+const OPTIONAL_FILES: [&str; 16] = [
     "report.html",
     "trace.json",
     "timeline.png",
@@ -23,6 +24,9 @@ const OPTIONAL_FILES: [&str; 13] = [
     "hill-climbing.png",
     "hill-climbing.svg",
     "hill-climbing.csv",
+    "series.csv",
+    "series.png",
+    "series.svg",
     "tasks.csv",
     "pools.csv",
 ];
@@ -77,6 +81,7 @@ pub fn write_tables(
     write_pools(output, &format!("{prefix}pools.csv"), runs)?;
     write_decisions(output, &format!("{prefix}decisions.csv"), runs.first())?;
     write_climb(output, &format!("{prefix}hill-climbing.csv"), runs.first())?;
+    write_series(output, &format!("{prefix}series.csv"), model, runs)?;
     if tasks {
         write_tasks(output, &format!("{prefix}tasks.csv"), model, runs.first())?;
     }
@@ -191,6 +196,19 @@ fn write_climb(output: &mut Output, name: &str, run: &Run) -> Result<()> {
         .map(|value| value.to_string())
     };
     output.csv(name, &header, run.climb.iter().map(row))
+}
+
+/// What the policies have logged in the first run.
+fn write_series(output: &mut Output, name: &str, model: &Model, runs: &Replications) -> Result<()> {
+    let mut all = logged(model, runs).peekable();
+    if all.peek().is_none() {
+        return Ok(());
+    }
+    let rows = all.flat_map(|(pool, series, points)| {
+        points
+            .map(move |(time, value)| [cell(pool), cell(series), seconds(time), value.to_string()])
+    });
+    output.csv(name, &["pool", "series", "time_s", "value"], rows)
 }
 
 fn write_tasks(output: &mut Output, name: &str, model: &Model, run: &Run) -> Result<()> {

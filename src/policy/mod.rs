@@ -11,6 +11,7 @@ pub(crate) mod dotnet;
 mod fixed;
 mod forkjoin;
 pub(crate) mod idioms;
+mod item;
 mod java;
 mod jetty;
 mod policies;
@@ -25,6 +26,7 @@ mod virtual_threads;
 
 pub(crate) use config::Harness;
 pub use config::{Description, Knob, PoolConfig};
+pub use item::ItemInfo;
 pub use policies::Policies;
 pub(crate) use pool::Order;
 pub use pool::Pool;

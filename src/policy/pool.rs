@@ -3,7 +3,7 @@
 use rand::RngExt;
 use rand::rngs::Xoshiro256PlusPlus;
 
-use super::Reason;
+use super::{ItemInfo, Reason};
 use crate::Time;
 use crate::metrics::ClimbStep;
 
@@ -16,6 +16,7 @@ pub enum Order {
     Retire(Reason),
     SetTimer(Time),
     NoteGoal(u32, Reason),
+    Log(&'static str, f64),
     /// Record the pool's `climb`, which would make every order larger if it stood here.
     NoteClimb,
     /// Set an item aside for the next worker, and call `on_queued` if there was one.
@@ -33,6 +34,8 @@ pub struct Pool {
     pub(crate) pending: usize,
     pub(crate) finished_items: u64,
     pub(crate) item_began: Time,
+    pub(crate) item: Option<ItemInfo>,
+    pub(crate) oldest_queued: Option<Time>,
     /// When the policy's timer is due, or [`Time::NEVER`].
     pub(crate) timer: Time,
     pub(crate) random: Xoshiro256PlusPlus,
@@ -82,6 +85,18 @@ impl Pool {
     /// When its worker took the item that finished last.
     pub fn item_began(&self) -> Time {
         self.item_began
+    }
+
+    /// The item that was last queued, taken, dropped or finished, and so the one that the present hook
+    /// is about. `None` unless [`Rules::tracks_items`](super::Rules::tracks_items) is set.
+    pub fn item(&self) -> Option<ItemInfo> {
+        self.item
+    }
+
+    /// When the item came that has waited longest. `None` if none waits, and unless
+    /// [`Rules::tracks_items`](super::Rules::tracks_items) is set.
+    pub fn oldest_queued(&self) -> Option<Time> {
+        self.oldest_queued
     }
 
     /// Processor time used on the pool's machine since the run began, summed over the cores.
@@ -146,6 +161,12 @@ impl Pool {
         self.orders.push(Order::NoteGoal(goal, reason));
     }
 
+    /// Gives a series of the policy's own this value, until the next. It is sampled with the timeline,
+    /// for `series.csv` and `series.png`. A policy can have up to 16.
+    pub fn log(&mut self, series: &'static str, value: f64) {
+        self.orders.push(Order::Log(series, value));
+    }
+
     pub(crate) fn new(max_threads: u32, random: Xoshiro256PlusPlus) -> Self {
         Self {
             now: Time::ZERO,
@@ -156,6 +177,8 @@ impl Pool {
             pending: 0,
             finished_items: 0,
             item_began: Time::ZERO,
+            item: None,
+            oldest_queued: None,
             timer: Time::NEVER,
             random,
             orders: Vec::new(),

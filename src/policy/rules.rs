@@ -21,6 +21,9 @@ pub struct Rules {
     /// Whether a worker that tells the pool of a wait first moves its own items ahead of the
     /// global queue.
     pub hands_over_when_blocked: bool,
+    /// Whether [`Pool::item`](super::Pool::item) and [`Pool::oldest_queued`](super::Pool::oldest_queued)
+    /// have answers, which costs a little time. By default, they have none.
+    pub tracks_items: bool,
     pub(crate) unmounting: Unmounting,
 }
 
@@ -43,6 +46,7 @@ impl Rules {
             producer_starts_threads: false,
             replaces_queued: false,
             hands_over_when_blocked: false,
+            tracks_items: false,
             unmounting: Unmounting::Never,
         }
     }

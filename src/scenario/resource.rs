@@ -32,6 +32,10 @@ impl Resource {
         table.entries().map(read_one).collect()
     }
 
+    pub fn is_lock(&self) -> bool {
+        self.capacity == 1
+    }
+
     pub fn slows(&self) -> bool {
         self.contention + self.coherency > 0.0
     }

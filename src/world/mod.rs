@@ -103,6 +103,8 @@ pub struct World<'m, H> {
     sampling: Sampling,
     looks: Looks,
     over: bool,
+    /// How the job ended that the thread at hand has just run, until its item ends.
+    ending: Option<Outcome>,
     failure: Option<Diagnostic>,
 }
 
@@ -142,6 +144,7 @@ impl<'m, H: Host> World<'m, H> {
             sampling: Sampling::new(seed, scenario),
             looks: Looks::new(scenario, keep.account),
             over: false,
+            ending: None,
             failure: None,
         };
         world.start();

@@ -128,6 +128,7 @@ impl<H: Host> World<'_, H> {
             recorder
                 .sample(self.now, Levels { hidden_requests: hidden.take(), ..executor.levels() });
         }
+        self.executors.iter_mut().for_each(Executor::sample_series);
         self.sampling.next_sample += self.model.scenario.sample_interval;
     }
 

@@ -50,6 +50,7 @@ impl<H: Host> World<'_, H> {
     #[inline(never)]
     pub(super) fn unwind(&mut self, id: JobId) {
         self.run_job(None, id);
+        self.ending = None;
     }
 
     pub(super) fn on_io_done(&mut self, id: JobId) {
@@ -206,8 +207,15 @@ impl<H: Host> World<'_, H> {
             (job.parent, self.callers[job.workload()].workload.failure_rate);
         let failed = job.failed || parent.is_none() && job.dice.fails(failure_rate);
         let outcome = if failed { Outcome::Failed } else { Outcome::Completed };
-        if job.is_visiting {
-            self.end_visit(id, outcome);
+        let is_visiting = job.is_visiting;
+        let ending = if job.cancelled | job.parent.is_some() {
+            self.outcome_unless_cut_short(id, outcome)
+        } else {
+            outcome
+        };
+        self.ending = Some(ending);
+        if is_visiting {
+            self.leave(id, ending);
             if self.is_request(id) {
                 self.end_request(id, outcome);
                 return None;
@@ -221,17 +229,17 @@ impl<H: Host> World<'_, H> {
             }
         };
         self.jobs.retire(id);
+        // The item goes on, and may end at an `await`.
+        self.ending.take_if(|_| continued.is_some());
         continued
     }
 
-    /// `outcome` holds unless the job was cut short.
-    #[cold]
-    fn end_visit(&mut self, id: JobId, outcome: Outcome) {
-        let outcome = match self.is_cancelled(id) {
+    #[inline(never)]
+    fn outcome_unless_cut_short(&self, id: JobId, outcome: Outcome) -> Outcome {
+        match self.is_cancelled(id) {
             true if self.jobs[id].rejected => Outcome::Rejected,
             true => Outcome::Cancelled,
             false => outcome,
-        };
-        self.leave(id, outcome);
+        }
     }
 }

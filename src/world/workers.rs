@@ -187,7 +187,7 @@ impl<H: Host> World<'_, H> {
     #[inline(always)]
     fn end_item(&mut self, id: WorkerId) -> Turn {
         let executor = &mut self.executors[id.pool()];
-        match executor.end_item(id) {
+        match executor.end_item(id, self.ending.take()) {
             Some(true) if self.host.pause(self.now, id) => {
                 executor.worker(id).doing = Doing::BetweenItems;
                 Turn::Wait

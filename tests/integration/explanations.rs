@@ -46,7 +46,7 @@ fn a_retry_storm_is_told_from_the_slow_spell_that_began_it() {
             "of 200 threads wait for `async`, which is full",
             "A slow spell began it: from 30 s to 90 s",
             "Retries kept it going after 90 s",
-            "The pool is not the problem",
+            "The thread pool is not the problem",
             "about 160 permits of `async`",
         ],
     );
@@ -142,8 +142,8 @@ fn slow_work_is_not_blamed_on_the_pool() {
         &[
             "25% were slow",
             "from 5 s until 11 s",
-            "No queue holds tasks up",
-            "The pool is not the problem",
+            "Tasks hardly queue",
+            "The thread pool is not the problem",
             "cannot tell",
         ],
     );
@@ -240,4 +240,26 @@ fn deadlock_and_throttling_are_marked_where_they_begin() {
     assert!(
         (numbers_after(&sandbox.read("o/timeline.svg"), "Throttling from")[0] - 8.1).abs() < 0.11
     );
+}
+
+#[test]
+fn nested_pools_are_followed_to_the_last_and_raised_together() {
+    let pools = "pool.policy = 'tomcat'\npools.near = { policy = 'fixed', threads = 8 }\npools.far = { policy = 'fixed', threads = 4 }";
+    let steps = "[{ call = 'near', steps = [{ call = 'far', steps = [{ block = '100ms' }] }] }]";
+    let (said, sandbox) = run(&service(pools, 100, steps), "--no-charts");
+    assert_in_order(
+        &said,
+        &["a thread of `near`, whose holders wait for a thread of `far`", "250% of that capacity"],
+    );
+    assert!(paste(&said, &sandbox)["completed"].as_u64().unwrap() > 1950, "{said}");
+}
+
+#[test]
+fn a_lock_gets_no_second_permit() {
+    let steps = "[{ hold = 'cache', steps = [{ block = '20ms' }] }]";
+    let (said, _) = run(
+        &service("pool.policy = 'tomcat'\nresources.cache.capacity = 1", 100, steps),
+        "--no-charts",
+    );
+    assert!(said.contains("hold it for less time") && !said.contains("resources.cache"), "{said}");
 }

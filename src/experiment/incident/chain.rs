@@ -1,12 +1,10 @@
 //! What tasks wait for, what the holders of that wait for, and so on to the end.
 
 use crate::experiment::Limit;
-use crate::metrics::{Census, Held, Kind, Look, Pursuit, Refuser};
+use crate::metrics::{Census, Held, Kind, Look, NOTABLE_QUEUE, Pursuit, Refuser};
 use crate::scenario::PoolId;
 use crate::{Model, Run};
 
-/// A queue is no cause if less than this share of the tasks under way are in it.
-const NOTABLE_QUEUE: f64 = 0.1;
 const NEARLY_FULL: f64 = 0.7;
 /// Cores that are this busy, or stopped for this share of the time, are the limit.
 const SATURATED: f64 = 0.9;
@@ -46,10 +44,13 @@ impl<'a> Chain<'a> {
         let occupancy = &run.occupancy;
         let mut census = occupancy.census(&is_within);
         let tasks = census.count(|kind| kind.is_task);
+        // A short queue is enough to delay a few tasks.
+        let notable =
+            run.summary.totals.troubled_share().clamp(NOTABLE_QUEUE / 10.0, NOTABLE_QUEUE);
         let queues = census.groups(|kind| kind.pursuit.wants);
         let longest = queues
             .first()
-            .filter(|(_, waiting)| *waiting >= NOTABLE_QUEUE * tasks)
+            .filter(|(_, waiting)| *waiting >= notable * tasks)
             .map(|(held, _)| *held);
         if let Some(held) = longest {
             // What the holders do while nobody waits explains nothing.
@@ -177,5 +178,9 @@ fn usual<'a>(model: &Model, census: &Census<'a>, held: &[Held]) -> Option<(&'a K
     };
     let keeps_most = groups.iter().find(|group| group.0.is_some() && kept(group) > all / 2.0);
     let (wanted, jobs) = *keeps_most.or(groups.first())?;
-    Some((census.commonest(|kind| holds(kind) && wants(kind) == wanted)?, jobs))
+    let holder = census.commonest(|kind| holds(kind) && wants(kind) == wanted)?;
+    let in_its_step = |kind: &Kind| {
+        holds(kind) && census.innermost(kind).pursuit == census.innermost(holder).pursuit
+    };
+    Some((holder, if wanted.is_some() { jobs } else { census.count(in_its_step) }))
 }

@@ -8,6 +8,7 @@ pub use chain::{Chain, End, Link};
 pub use suggestion::{Change, Proposal, Suggestion};
 pub use trigger::Trigger;
 
+use super::Load;
 use crate::metrics::{Census, Kind, Look, Spell};
 use crate::{Model, Run, Time};
 
@@ -23,6 +24,8 @@ pub struct Incident<'a> {
     pub trigger: Option<Trigger>,
     /// Of the time after the trigger, if the trouble outlasted that, or else of the whole span.
     pub sustained: Sustained,
+    /// How many times its capacity the chain's limit needs even without slow spells, if that is over 1.
+    pub overload: Option<f64>,
     loses_tasks: bool,
 }
 
@@ -44,15 +47,18 @@ impl<'a> Incident<'a> {
         let trigger = Trigger::find(model, *worst);
         let over = trigger.as_ref().and_then(|trigger| trigger.outlasted_by(span));
         let later = occupancy.census(|look| is_within(over.unwrap_or(span.first_arrival), look));
+        let need =
+            |limit| Load::in_calm(model).on(&limit).map(|demand| demand.mean / demand.capacity);
+        let overload = chain.limit(model).and_then(need).filter(|times| *times > 1.0);
         let loses_tasks =
             summary.collapsed || 10 * summary.totals.timed_out > summary.totals.troubled();
-        Some(Self { span, chain, trigger, sustained: Sustained::of(&later), loses_tasks })
+        Some(Self { span, chain, trigger, sustained: Sustained::of(&later), overload, loses_tasks })
     }
 
     /// From the first spell to the last, if they are worth explaining.
     pub fn span(run: &Run) -> Option<Spell> {
         let summary = &run.summary;
-        let share = summary.totals.troubled() as f64 / summary.totals.submitted as f64;
+        let share = summary.totals.troubled_share();
         let span = summary.spells.iter().copied().reduce(Spell::with);
         let is_dense = |spell: &Spell| {
             let part =

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::{End, Incident};
 use crate::experiment::ladder::SANE_THREADS;
-use crate::experiment::{Limit, Load};
+use crate::experiment::{Demand, Limit, Load};
 use crate::metrics::{Held, Totals};
 use crate::policy::Policies;
 use crate::scenario::PoolId;
@@ -39,16 +39,14 @@ pub enum Change {
     More {
         limit: Limit,
         peak: f64,
+        and_others: bool,
     },
     /// Fewer of them work at once, since they slow one another.
     Fewer(Limit),
     /// A limiter for this workload, which refuses the excess.
     Shed(usize),
-    /// One that makes it wait, so that a second permit of this resource is always to be had.
-    TakeTurns {
-        workload: usize,
-        resource: usize,
-    },
+    /// One that makes it wait, so that a second permit is always to be had.
+    TakeTurns(usize),
     RetryBudget,
 }
 
@@ -114,58 +112,66 @@ impl Proposer<'_> {
         let limit = self.incident.chain.limit(self.model);
         let resized = limit.iter().flat_map(|limit| [self.fewer(limit), self.more(limit)]);
         let others = [self.retry_budget(), self.shed()];
-        [self.take_turns()].into_iter().chain(resized).chain(others).flatten().collect()
+        [self.take_turns(false), self.take_turns(true)]
+            .into_iter()
+            .chain(resized)
+            .chain(others)
+            .flatten()
+            .collect()
     }
 
+    /// More of `limit`, and of whatever would run out next.
     fn more(&self, limit: &Limit) -> Option<Proposal> {
-        let (scenario, demand) = (&self.model.scenario, self.load.on(limit)?);
+        let holds =
+            if let End::Step(kind) = self.incident.chain.end { &kind.holds[..] } else { &[] };
+        let resources = holds.iter().map_while(|held| {
+            if let Held::Permit(index) = held { Some(Limit::Resource(*index)) } else { None }
+        });
+        let inside: Vec<Limit> = resources.take_while(|inner| inner != limit).collect();
+        let calm = Load::in_calm(self.model);
+        let is_next = |(demand, in_calm): &(&Demand, &Demand)| {
+            let need = if inside.contains(&demand.limit) { demand } else { in_calm };
+            demand.limit != *limit && need.lasting_peak > need.capacity
+        };
+        let next = self.load.demands.iter().zip(&calm.demands).filter(is_next);
+        let (peak, own) = self.raise(self.load.on(limit)?)?;
+        let others: Vec<_> =
+            next.filter_map(|(demand, _)| self.raise(demand)).flat_map(|(_, sets)| sets).collect();
+        let change = Change::More { limit: limit.clone(), peak, and_others: !others.is_empty() };
+        Some(Proposal::of(change, own.into_iter().chain(others)))
+    }
+
+    /// The peak that counts, and the settings that leave room for it.
+    fn raise(&self, demand: &Demand) -> Option<(f64, Vec<(String, u32)>)> {
+        let scenario = &self.model.scenario;
         // Nobody buys a core for each task of a burst.
-        let peak = if let Limit::Cores(_) = limit { demand.lasting_peak } else { demand.peak };
+        let peak =
+            if let Limit::Cores(_) = demand.limit { demand.lasting_peak } else { demand.peak };
         let enough = |peak: f64, now: u32| round_up((MARGIN * peak).max(1.5 * f64::from(now)));
-        let sets = match *limit {
+        let sets = match demand.limit {
             Limit::Pool(pool) => {
-                let (now, spare) = (
-                    self.model.pool(pool).config.knob()?.value,
-                    scenario.machine_of(pool).processors(),
-                );
                 // Completions need threads too.
-                self.threads(
-                    pool,
-                    Some(enough(peak + f64::from(spare), now)).filter(|n| *n <= SANE_THREADS)?,
-                )?
+                let spare = f64::from(scenario.machine_of(pool).processors());
+                let threads = enough(peak + spare, self.model.pool(pool).config.knob()?.value);
+                self.threads(pool, threads).filter(|_| threads <= SANE_THREADS)?
             }
             Limit::Cores(pool) => {
                 let machine = scenario.machine_of(pool);
                 let cores = enough(peak, machine.processors());
-                let limit =
-                    machine.cpu_limit.map(|_| (scenario.machine_key(pool, "cpu_limit"), cores));
-                limit
-                    .into_iter()
-                    .chain(
-                        (cores > machine.cores)
-                            .then(|| (scenario.machine_key(pool, "cores"), cores)),
-                    )
+                let keys =
+                    [("cpu_limit", machine.cpu_limit.is_some()), ("cores", cores > machine.cores)];
+                keys.into_iter()
+                    .filter(|key| key.1)
+                    .map(|(key, _)| (scenario.machine_key(pool, key), cores))
                     .collect()
             }
             Limit::Resource(index) => {
-                // What is held inside it would be the next to run out.
-                let holds = if let End::Step(kind) = self.incident.chain.end {
-                    &kind.holds[..]
-                } else {
-                    &[]
-                };
-                let inside = holds.iter().map_while(|held| match *held {
-                    Held::Permit(inner) if inner != index => Some(inner),
-                    _ => None,
-                });
-                let raise = |resource: usize| {
-                    let (demand, own) =
-                        (self.load.on(&Limit::Resource(resource))?, &scenario.resources[resource]);
-                    let key = format!("resources.{}.capacity", own.name);
-                    (resource == index || demand.peak > demand.capacity)
-                        .then(|| (key, enough(demand.peak, own.capacity)))
-                };
-                std::iter::once(index).chain(inside).filter_map(raise).collect()
+                let resource =
+                    Some(&scenario.resources[index]).filter(|resource| !resource.is_lock())?;
+                vec![(
+                    format!("resources.{}.capacity", resource.name),
+                    enough(peak, resource.capacity),
+                )]
             }
             Limit::Connections => vec![(
                 "server.max_connections".to_owned(),
@@ -173,7 +179,7 @@ impl Proposer<'_> {
             )],
             Limit::Limiter(_) => return None,
         };
-        Some(Proposal::of(Change::More { limit: limit.clone(), peak }, sets))
+        Some((peak, sets))
     }
 
     fn fewer(&self, limit: &Limit) -> Option<Proposal> {
@@ -215,21 +221,21 @@ impl Proposer<'_> {
         )
     }
 
-    fn take_turns(&self) -> Option<Proposal> {
+    fn take_turns(&self, adds_permits: bool) -> Option<Proposal> {
         let End::Cycle(place) = self.incident.chain.end else { return None };
         let link = &self.incident.chain.links[place];
         let (Held::Permit(resource), workload) = (link.held, link.holder.pursuit.workload) else {
             return None;
         };
         let own = &self.model.scenario.resources[resource];
-        let limit = round_up(MARGIN * self.load.on(&Limit::Resource(resource))?.peak).max(1);
-        let capacity =
-            (format!("resources.{}.capacity", own.name), own.capacity.max(2 * limit).to_string());
+        let needed = round_up(MARGIN * self.load.on(&Limit::Resource(resource))?.peak).max(1);
+        // While one permit is left over, some holder can go on.
+        let limit = if adds_permits { needed } else { needed.min(own.capacity - 1) };
         let limiter = format!("{{kind=\"fixed\",limit={limit},queue=1000}}");
-        Some(Proposal::of(
-            Change::TakeTurns { workload, resource },
-            [(self.key(workload, "limiter"), limiter), capacity],
-        ))
+        let capacity = (format!("resources.{}.capacity", own.name), (2 * limit).to_string());
+        let sets = [(self.key(workload, "limiter"), limiter)].into_iter();
+        let sets = sets.chain((adds_permits && 2 * limit > own.capacity).then_some(capacity));
+        Some(Proposal::of(Change::TakeTurns(workload), sets))
     }
 
     fn retry_budget(&self) -> Option<Proposal> {

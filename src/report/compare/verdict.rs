@@ -31,7 +31,8 @@ pub fn winner(comparisons: &[Comparison], standings: &[Standing<'_>]) -> Vec<Str
     let record = format!("first, alone or tied, in {firsts} of {all} scenarios");
     let mut sentences = vec![match (best.score(), &level[..]) {
         ((1.., _), _) => format!(
-            "No contender wins overall: each deadlocks or loses most of its tasks somewhere. {name} does best, and is {record}."
+            "No contender wins overall: each deadlocks or loses most of its tasks somewhere. At the top: {}. {name} is {record}.",
+            level.join(" and ")
         ),
         (_, [_]) => format!("{name} wins overall: it is {record}."),
         _ => format!(

@@ -1,9 +1,11 @@
 //! What to try: a sentence or two, and a command.
 
 use super::{saw, words};
-use crate::experiment::{Change, End, Incident, Limit, Proposal, Suggestion};
-use crate::metrics::{Held, Target};
+use crate::experiment::{Chain, Change, End, Incident, Limit, Proposal, Suggestion};
+use crate::metrics::{Held, Kind, Target};
 use crate::report::format::number;
+use crate::scenario::Activity;
+use crate::workload::Op;
 use crate::{Model, Run};
 
 /// The sentences, with a subcommand and its flags.
@@ -31,7 +33,10 @@ pub fn after_incident(
     incident: &Incident<'_>,
     suggestion: &Suggestion,
 ) -> Advice {
-    let mut sentences: Vec<String> = acquittal(model, run, incident).into_iter().collect();
+    let mut sentences: Vec<String> = [acquittal(model, run, incident), cure(model, run, incident)]
+        .into_iter()
+        .flatten()
+        .collect();
     let run_with = |proposal: &Proposal| -> Vec<String> {
         proposal
             .sets
@@ -63,7 +68,7 @@ pub fn after_incident(
                 "No setting suggests itself"
             };
             sentences.push(format!(
-                "{why}, so `sim` cannot tell what to set. To see whether another pool does better:"
+                "{why}, so `sim` cannot tell what to set. To compare other pools, or the scenario's variants:"
             ));
             ("compare", Vec::new())
         }
@@ -93,29 +98,61 @@ fn acquittal(model: &Model, run: &Run, incident: &Incident<'_>) -> Option<String
         }
         None => "tasks hardly wait for a thread".to_owned(),
     };
-    let pool = if model.pools.len() > 1 { "main pool" } else { "pool" };
+    let pool = if model.pools.len() > 1 { "main thread pool" } else { "thread pool" };
     Some(format!("The {pool} is not the problem: {reason}."))
+}
+
+/// A change to the code, where no setting is the cure.
+fn cure(model: &Model, run: &Run, incident: &Incident<'_>) -> Option<String> {
+    let Chain { links, end } = &incident.chain;
+    let waits_on_a_task =
+        |kind: &Kind| match model.programs[kind.pursuit.workload].ops[kind.pursuit.op as usize] {
+            Op::Timed(activity, _) => activity == Activity::SyncWait,
+            Op::Fork(fork) => fork.wait.tells_pool(),
+            _ => false,
+        };
+    Some(match (incident.chain.limit(model), end) {
+        (Some(Limit::Resource(index)), End::Cycle(_)) => {
+            format!(
+                "The cure is code that never holds {} while it waits for a further permit.",
+                words::held(model, Held::Permit(index))
+            )
+        }
+        (Some(Limit::Resource(index)), _) if model.scenario.resources[index].is_lock() => {
+            format!(
+                "{} is a lock, so the cure is to hold it for less time.",
+                words::held(model, Held::Permit(index))
+            )
+        }
+        (_, End::Cycle(place)) if waits_on_a_task(links[*place].holder) => {
+            format!(
+                "The lasting cure is to await in place of {}.",
+                words::step(model, links[*place].holder.pursuit)
+            )
+        }
+        (None, End::Step(_)) if run.refusals.is_empty() => {
+            "That step itself has to be quicker, or its callers more patient.".to_owned()
+        }
+        _ => return None,
+    })
 }
 
 fn change(model: &Model, Proposal { change, sets }: &Proposal) -> String {
     let value = &sets[0].1;
     let resource = |index| words::held(model, Held::Permit(index));
     match *change {
-        Change::More { ref limit, peak } => {
-            let (things, also) = match *limit {
-                Limit::Pool(pool) => (format!("threads{}", words::of_pool(model, pool)), ""),
-                Limit::Cores(pool) => (format!("cores{}", words::of_machine(model, pool)), ""),
-                Limit::Resource(index) if sets.len() > 1 => (
-                    format!("permits of {}", resource(index)),
-                    ", and raise what is held inside it too",
-                ),
-                Limit::Resource(index) => (format!("permits of {}", resource(index)), ""),
-                Limit::Connections | Limit::Limiter(_) => ("connections".to_owned(), ""),
+        Change::More { ref limit, peak, and_others } => {
+            let things = match *limit {
+                Limit::Pool(pool) => format!("threads{}", words::of_pool(model, pool)),
+                Limit::Cores(pool) => format!("cores{}", words::of_machine(model, pool)),
+                Limit::Resource(index) => format!("permits of {}", resource(index)),
+                Limit::Connections | Limit::Limiter(_) => "connections".to_owned(),
             };
+            let also = if and_others { ", and raise what would run out next" } else { "" };
             let peak =
                 number(if peak < 10.0 { (10.0 * peak).round() / 10.0 } else { peak.round() });
             format!(
-                "At its peak the work needs about {peak} {things}. Set {} to {value}{also}.",
+                "At its peak the work needs about {peak} {things}. To leave room, set {} to {value}{also}.",
                 sets[0].0
             )
         }
@@ -130,10 +167,11 @@ fn change(model: &Model, Proposal { change, sets }: &Proposal) -> String {
             "Give {} a limiter, which turns its excess away at once.",
             words::workload(model, workload)
         ),
-        Change::TakeTurns { workload, resource: index } => format!(
-            "The cure is code that never holds one permit of {} while it waits for another. Until then, let only so many {} tasks in at once that there are two permits for each.",
-            resource(index),
-            words::workload(model, workload)
+        Change::TakeTurns(workload) => format!(
+            "Until then, let so few {} tasks in at once that a permit is always left over{}.",
+            words::workload(model, workload),
+            sets.get(1)
+                .map_or(String::new(), |(key, permits)| format!(", and set {key} to {permits}"))
         ),
         Change::RetryBudget => {
             "Give the retries a budget of a tenth of the first attempts.".to_owned()

@@ -44,17 +44,19 @@ fn chain(model: &Model, Chain { links, end }: &Chain<'_>) -> String {
     };
     if !waits.is_empty() {
         let waits = waits.join(", whose holders wait for ");
-        sentences.push(format!("{} wait for {waits}{ending}.", holders(model, &links[0])));
+        let wait = if links[0].holders < 1.5 { "waits" } else { "wait" };
+        sentences.push(format!("{} {wait} for {waits}{ending}.", holders(model, &links[0])));
     }
     match (end, links.last()) {
         (End::Step(kind), Some(last)) => {
             let step = words::step(model, kind.pursuit);
-            sentences.push(format!("{} are held up in {step}.", holders(model, last)));
+            let are = if last.holders < 1.5 { "is" } else { "are" };
+            sentences.push(format!("{} {are} held up in {step}.", holders(model, last)));
             sentences.extend(crowding(model, kind, links).or_else(|| growth(model, last, kind)));
         }
         (End::Step(kind), None) => {
             let step = words::step(model, kind.pursuit);
-            sentences.push(format!("No queue holds tasks up: their time goes into {step}."));
+            sentences.push(format!("Tasks hardly queue: their time goes into {step}."));
             sentences.extend(crowding(model, kind, links));
         }
         (End::Cores { pool, busy, throttled }, _) => {
@@ -74,6 +76,9 @@ fn chain(model: &Model, Chain { links, end }: &Chain<'_>) -> String {
 fn holders(model: &Model, link: &Link<'_>) -> String {
     let who = match link.held {
         Held::Thread(pool) => format!("threads{}", words::of_pool(model, pool)),
+        Held::Permit(_) if link.size == 1.0 => {
+            return format!("The holder of {}", words::held(model, link.held));
+        }
         Held::Permit(_) => format!("holders of {}", words::held(model, link.held)),
         Held::Admission => "admitted tasks".to_owned(),
         Held::Connection => "connected requests".to_owned(),
@@ -200,25 +205,35 @@ fn refusals(model: &Model, run: &Run) -> Option<String> {
 
 /// What began the trouble, and what kept it going.
 fn course(model: &Model, run: &Run, incident: &Incident<'_>) -> Option<String> {
-    let Incident { trigger, sustained, span, .. } = incident;
+    let Incident { trigger, sustained, span, chain, overload, .. } = incident;
     let over = trigger.as_ref().and_then(|trigger| trigger.outlasted_by(*span));
-    let after = over.map_or(String::new(), |over| format!(" after {}", moment(over)));
+    let did = over
+        .map_or("made it worse".to_owned(), |over| format!("kept it going after {}", moment(over)));
     let whole = |share: f64| percent((100.0 * share).floor().min(99.0) / 100.0);
     let abandoned =
         format!("{} of the work was for callers who had given up", whole(sustained.abandoned));
-    let retries =
-        format!("Retries kept it going{after}: they were {} of the work", whole(sustained.retries));
+    let retries = format!("Retries {did}: they were {} of the work", whole(sustained.retries));
     let sustain = match (sustained.by_retries(), sustained.by_abandoned_work()) {
+        // Where nothing is short, more work does no harm.
+        _ if chain.limit(model).is_none() => None,
         (true, true) => Some(format!("{retries}, and {abandoned}.")),
         (true, false) => Some(format!("{retries}.")),
-        (false, true) => {
-            Some(format!("Work that nobody wanted kept it going{after}: {abandoned}."))
-        }
+        (false, true) => Some(format!("Work that nobody wanted {did}: {abandoned}.")),
         (false, false) if run.summary.totals.rejected > run.summary.totals.slow => None,
-        (false, false) => over.map(|_| format!("The backlog kept it going{after}.")),
+        (false, false) => over.map(|_| format!("The backlog {did}.")),
     };
-    let parts: Vec<String> =
-        trigger.iter().map(|trigger| beginning(model, trigger)).chain(sustain).collect();
+    let overload = overload.filter(|_| trigger.is_none()).map(|times| {
+        format!(
+            "The load is simply too high: on average it needs {} of that capacity.",
+            percent(times)
+        )
+    });
+    let parts: Vec<String> = trigger
+        .iter()
+        .map(|trigger| beginning(model, trigger))
+        .chain(overload)
+        .chain(sustain)
+        .collect();
     (!parts.is_empty()).then(|| parts.join(" "))
 }
 

@@ -13,7 +13,7 @@ use crate::report::chart::{
 use crate::report::explanation::words::moment;
 use crate::report::format::{number, percent, seconds};
 use crate::scenario::PoolId;
-use crate::{Model, Time};
+use crate::{Model, Time, limits};
 
 pub const TIME_AXIS: &str = "Time (s)";
 /// More would make a picture too tall to read. `pools.csv` has them all.
@@ -132,6 +132,43 @@ pub fn hill_climbing(model: &Model, run: &Run) -> Option<Figure> {
     })
 }
 
+/// Each series that a policy has logged in the first run: its pool, its name and its points.
+pub fn logged<'a>(
+    model: &'a Model,
+    runs: &'a Replications,
+) -> impl Iterator<Item = (&'a str, &'static str, impl Iterator<Item = (Time, f32)>)> {
+    let pools = std::iter::once(runs).chain(runs.pools.iter().map(|(_, pool)| pool));
+    pools.map(Replications::first).zip(&model.scenario.pools).flat_map(|(run, pool)| {
+        run.series.iter().map(|series| {
+            let points = run.timeline.iter().zip(&series.values);
+            (
+                &*pool.name,
+                series.name,
+                points.filter_map(|(sample, value)| Some((sample.time, (*value)?))),
+            )
+        })
+    })
+}
+
+/// A panel for each of those, if there are any.
+pub fn series(model: &Model, runs: &Replications) -> Option<Figure> {
+    let mut panels = Vec::new();
+    for (pool, name, points) in logged(model, runs).take(limits::SERIES) {
+        let label =
+            if runs.pools.is_empty() { name.to_owned() } else { format!("{name}, in {pool}") };
+        let points = points.map(|(time, value)| (time.as_secs_f64(), value.into()));
+        panels.push(Panel::new("", 170, vec![Series::thin_line(&label, BLUE, points)]));
+    }
+    (!panels.is_empty()).then(|| Figure {
+        title: format!("{}: what the policy logged", model.name()),
+        subtitle: format!("Seed {}.", runs.first().seed),
+        x_label: TIME_AXIS.into(),
+        x_scale: Scale::Linear,
+        moments: Vec::new(),
+        panels,
+    })
+}
+
 pub fn medians(curve: &[(f64, Spread)]) -> impl Iterator<Item = (f64, f64)> {
     curve.iter().map(|(time, spread)| (*time, spread.median))
 }
@@ -207,7 +244,7 @@ fn reason_marks(run: &Run, median: Option<&Vec<(f64, Spread)>>) -> Vec<Series> {
     }
     let series = |((shrinks, reason), points)| {
         let (label, colour, marker) = match reason {
-            Reason::Prestart => ("Started ahead", BLUE, Marker::Square),
+            Reason::Prestart => ("Started ahead", GREY, Marker::Square),
             Reason::Demand => ("On demand", INK, Marker::Dot),
             Reason::Starvation => ("Starvation", VERMILION, Marker::Up),
             Reason::HillClimbing if shrinks => ("Set aside by hill climbing", GREEN, Marker::Down),

@@ -72,5 +72,6 @@ pub fn figures(
     );
     figures
         .extend(charts::hill_climbing(model, runs.first()).map(|figure| ("hill-climbing", figure)));
+    figures.extend(charts::series(model, runs).map(|figure| ("series", figure)));
     figures
 }

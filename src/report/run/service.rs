@@ -17,7 +17,7 @@ use crate::workload::Op;
 
 /// Rates and threads' time are averaged down to about this many points, or chance would blur them.
 const POINTS: usize = 150;
-const LAYER_COLOURS: [Colour; 6] = [VERMILION, BLUE, ORANGE, PURPLE, SKY, GREEN];
+const LAYER_COLOURS: [Colour; 6] = [VERMILION, BLUE, GREEN, PURPLE, SKY, ORANGE];
 const PALE: Colour = Colour(205, 205, 205);
 const MOST_POOLS: usize = 3;
 const MOST_WORKLOADS: usize = 8;
@@ -26,6 +26,7 @@ const MOST_WORKLOADS: usize = 8;
 pub fn service(model: &Model, all: &Replications) -> Figure {
     let (runs, run) = (all.shown(), all.shown().first());
     let mut panels = vec![latency(runs), traffic(runs)];
+    panels.retain(|panel| panel.series.iter().any(|series| !series.points.is_empty()));
     panels.extend(
         model
             .scenario
@@ -102,11 +103,11 @@ fn latency(runs: &Replications) -> Panel {
         medians(&runs.curve(|sample| value(sample).map(f64::from))).collect::<Vec<_>>()
     };
     let curves = [
-        ("p99", VERMILION, Marker::Up, curve(|sample| sample.latency_p99_s)),
-        ("p95", ORANGE, Marker::Diamond, curve(|sample| sample.latency_p95_s)),
         ("p50", BLUE, Marker::Dot, curve(|sample| sample.latency_p50_s)),
+        ("p95", GREEN, Marker::Diamond, curve(|sample| sample.latency_p95_s)),
+        ("p99", VERMILION, Marker::Up, curve(|sample| sample.latency_p99_s)),
     ];
-    let (unit, scale) = unit(curves[0].3.iter().map(|(_, latency)| *latency).fold(0.0, f64::max));
+    let (unit, scale) = unit(curves[2].3.iter().map(|(_, latency)| *latency).fold(0.0, f64::max));
     // Marks, since a line would bridge the times in which nothing completes.
     let series = curves.map(|(label, colour, marker, points)| {
         Series::marks(label, colour, marker, points.into_iter().map(|(time, y)| (time, y * scale)))
@@ -214,7 +215,7 @@ pub fn doing(model: &Model, kind: &Kind) -> String {
         (Some(Held::Permit(resource)), _) => {
             format!("Waiting for {}", model.scenario.resources[resource].name)
         }
-        (Some(_), _) => "Waiting for a free thread".to_owned(),
+        (Some(_), _) => "Blocked on work that needs a thread".to_owned(),
         (None, Op::Timed(Activity::Cpu, _)) => "Computing".to_owned(),
         (None, Op::Timed(Activity::SyncWait, _)) => format!("In a sync_wait of {workload}"),
         (None, Op::Timed(..)) => format!("In a block of {workload}"),
