@@ -65,6 +65,7 @@ impl Policy for Doubling {
         for _ in 0..pool.pending().min(pool.threads() as usize) {
             pool.spawn(Reason::Custom("doubling"));
         }
+        pool.log("items for each thread", pool.pending() as f64 / f64::from(pool.threads().max(1)));
         pool.set_timer(pool.now() + self.interval);
     }
 }

@@ -1,4 +1,4 @@
-"""Opens both kinds of report.html in Chromium, and uses them: python scripts/check_pages.py SIM."""
+"""Opens each kind of report.html in Chromium, and uses them: python scripts/check_pages.py SIM."""
 
 import csv
 import json
@@ -121,6 +121,13 @@ def check_comparison(page: Page, folder: Path) -> None:
     expect(stuck.first.locator("[data-column=rank]")).not_to_have_text("1")
 
 
+def check_arena(page: Page, folder: Path) -> None:
+    for row in rows(folder / "arena.csv"):
+        line = page.locator(".figures").first.locator("tbody tr").first
+        shown = line.locator(f"[data-column='{row['policy']}']").inner_text()
+        assert math.isclose(figure(shown), float(row["regret"]), rel_tol=5e-3), row
+
+
 def check_mouse(page: Page) -> None:
     panel = page.locator(".panel").first
     plot, whole = panel.locator(".u-over"), span(panel)
@@ -184,7 +191,9 @@ def check_print(page: Page) -> None:
     assert page.pdf().startswith(b"%PDF")
 
 
-def visit(folder: Path, check_values: Callable[[Page, Path], None]) -> None:
+def visit(
+    folder: Path, check_values: Callable[[Page, Path], None], has_curves: bool = True
+) -> None:
     address = (folder / "report.html").as_uri()
     requests: set[str] = set()
     complaints: list[str] = []
@@ -197,7 +206,8 @@ def visit(folder: Path, check_values: Callable[[Page, Path], None]) -> None:
         page.goto(address)
         expect(page.locator("img")).to_have_count(0)
         check_values(page, folder)
-        for check in (check_mouse, check_keyboard, check_themes_and_phone, check_print):
+        of_curves = [check_mouse, check_keyboard] if has_curves else []
+        for check in (*of_curves, check_themes_and_phone, check_print):
             check(page)
     assert requests == {address}, requests
     assert not complaints, complaints
@@ -207,13 +217,15 @@ def main(sim: Path, folder: Path) -> None:
     (folder / "batch.toml").write_text(BATCH, encoding="utf-8")
     (folder / "nested.toml").write_text(NESTED, encoding="utf-8")
     policies = [word for policy in POLICIES for word in ("--policy", policy)]
-    for command in (["run", "batch.toml"], ["compare", "batch.toml", "nested.toml", *policies]):
+    comparison = ["compare", "batch.toml", "nested.toml", *policies]
+    for command in (["run", "batch.toml"], comparison, ["arena", "batch.toml", *policies]):
         subprocess.run(
             [sim, *command, "--out", command[0]], cwd=folder, check=True, capture_output=True
         )
     visit(folder / "run", check_run)
     visit(folder / "compare", check_comparison)
-    print("Both pages agree with their tables: offline, by keyboard, on a phone, dark and in print")
+    visit(folder / "arena", check_arena, has_curves=False)
+    print("The pages agree with their tables: offline, by keyboard, on a phone, dark and in print")
 
 
 if __name__ == "__main__":

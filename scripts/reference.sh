@@ -13,12 +13,7 @@ for name in long long-min200 burst hill-climbing moving-hill toub gosse retry-st
 done
 $sim compare scenarios/sync-over-async.toml --out "$new/sync-over-async"
 
-cases=()
-for name in long-200x60s burst-default trickle-after-burst climb-block climb-open climb-bottleneck \
-    async-flat sync-wait-burst sync-wait-users nested-collapse fan-out cpu-short cpu-long cpu-mixed; do
-    cases+=("tests/data/cases/$name/scenario.toml")
-done
-$sim compare "${cases[@]}" --policy dotnet --policy adaptive --policy seda --out "$new/adaptive"
+$sim arena --out "$new/arena"
 
 if [[ ${1-} == --simulated ]]; then
     cp -r results/reference/real "$new/"

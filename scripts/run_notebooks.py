@@ -1,12 +1,28 @@
-"""Executes the notebooks without changing them: python scripts/run_notebooks.py SIM."""
+"""Executes the notebooks, and fails if a cell does."""
 
+import argparse
 import os
-import subprocess
-import sys
 from pathlib import Path
 
+import nbformat
+from nbclient import NotebookClient
+
+FOLDER = Path(__file__).resolve().parent.parent / "notebooks"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sim", type=Path, help="the binary")
+    parser.add_argument("--store", action="store_true", help="save the outputs in the notebooks")
+    args = parser.parse_args()
+    os.environ["SIM"] = str(args.sim.resolve())
+    os.chdir(FOLDER)
+    for path in sorted(FOLDER.glob("*.ipynb")):
+        notebook = nbformat.read(path, as_version=4)  # type: ignore[no-untyped-call]
+        NotebookClient(notebook, record_timing=False).execute()
+        if args.store:
+            nbformat.write(notebook, path)  # type: ignore[no-untyped-call]
+
+
 if __name__ == "__main__":
-    notebooks = sorted((Path(__file__).parent.parent / "notebooks").glob("*.ipynb"))
-    environment = {**os.environ, "SIM": str(Path(sys.argv[1]).resolve())}
-    jupyter = Path(sys.executable).with_name("jupyter-execute")
-    subprocess.run([jupyter, *notebooks], check=True, env=environment)
+    main()

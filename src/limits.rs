@@ -42,5 +42,7 @@ pub const LOG_ROWS: usize = 50_000_000;
 pub const OBSERVED_BYTES: u64 = 1 << 30;
 /// Scenarios times contenders in one comparison.
 pub const COMPARED: usize = 256;
+/// Scenarios times policies in one arena.
+pub const ARENA: usize = 4096;
 pub const SWEEP_POINTS: usize = 100_000;
 pub const SWEEP_RUNS: u64 = 10_000_000;

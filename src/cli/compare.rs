@@ -4,12 +4,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::console;
-use super::scenario_args::{Common, load, path_word, program, runs_parser};
+use super::scenario_args::{Common, load, runs_parser};
 use crate::diagnostic::Result;
 use crate::experiment::Contest;
 use crate::policy::Policies;
 use crate::report::compare::{Report, warnings};
-use crate::report::format::{self, Table};
+use crate::report::format::Table;
 use crate::{Document, output};
 
 #[derive(clap::Args)]
@@ -49,21 +49,13 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     let comparisons = contest.run(&|| bar.inc(1))?;
     drop(bar);
 
-    let command = command(args);
+    let command = args.common.command("compare", &args.scenarios, &args.policy, args.runs);
     let report = Report::new(&comparisons.scenarios, &command);
     output::compare::write(&mut output, &report)?;
     print(&report)?;
     let page = output.folder().join("report.html");
     console::say(&format!("Results: {} and the files beside it", page.display()))?;
     Ok(ExitCode::SUCCESS)
-}
-
-fn command(args: &Args) -> String {
-    let mut words = vec![program(), "compare".into()];
-    words.extend(args.scenarios.iter().map(|path| path_word(path)));
-    words.extend(args.common.words(&args.policy));
-    words.extend(["--runs".to_owned(), args.runs.to_string()]);
-    format::shell_command(&words)
 }
 
 fn print(report: &Report<'_>) -> Result<()> {

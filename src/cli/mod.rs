@@ -1,5 +1,6 @@
 //! The command line. Only this module prints.
 
+mod arena;
 mod capacity;
 mod check;
 mod compare;
@@ -53,6 +54,8 @@ enum Command {
     Tune(tune::Args),
     /// Find how much traffic meets a target, and what gives way first
     Capacity(capacity::Args),
+    /// Score policies against the best fixed pool, on built-in workloads or your own
+    Arena(arena::Args),
     /// Run a scenario on real threads, .NET or Java, beside its prediction
     Real(real::Args),
     /// Print the JSON Schema of scenarios, for editors
@@ -84,6 +87,7 @@ fn dispatch(command: Command, policies: &Policies) -> Result<ExitCode> {
         Command::Merge(args) => sweep::merge(&args),
         Command::Tune(args) => tune::execute(&args, policies),
         Command::Capacity(args) => capacity::execute(&args, policies),
+        Command::Arena(args) => arena::execute(&args, policies),
         Command::Real(args) => real::execute(&args, policies),
     }
 }

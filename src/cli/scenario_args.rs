@@ -8,6 +8,7 @@ use crate::diagnostic::Result;
 use crate::experiment::Options;
 use crate::output::Output;
 use crate::policy::Policies;
+use crate::report::format::shell_command;
 use crate::{Diagnostic, Document, limits};
 
 #[derive(clap::Args)]
@@ -60,6 +61,19 @@ impl Common {
         let flags = flags.chain(self.sets.iter().map(|set| ("--set", set.clone())));
         let flags = flags.chain(self.seed.map(|seed| ("--seed", seed.to_string())));
         flags.flat_map(|(flag, value)| [flag.to_owned(), value]).collect()
+    }
+
+    /// The command line that reproduces a result.
+    pub fn command(
+        &self,
+        subcommand: &str,
+        scenarios: &[PathBuf],
+        specs: &[String],
+        runs: u32,
+    ) -> String {
+        let mut words = vec![program(), subcommand.to_owned()];
+        words.extend(scenarios.iter().map(|path| path_word(path)).chain(self.words(specs)));
+        shell_command(&[words, vec!["--runs".to_owned(), runs.to_string()]].concat())
     }
 
     /// `--out`, or else `results/<name>/<command>`. `command` is empty for `run`.

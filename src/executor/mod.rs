@@ -344,6 +344,7 @@ impl Executor {
         {
             self.tell_queued();
         }
+        self.track(|tracker, _| tracker.block(worker));
         self.ask(|policy, pool| policy.on_blocked(pool));
     }
 

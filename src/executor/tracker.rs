@@ -24,7 +24,7 @@ impl Tracker {
         self.queued.push_back(Some(now));
         self.numbers.resize(self.numbers.len().max(slot(item) + 1), 0);
         self.numbers[slot(item)] = number;
-        ItemInfo { number, queued: now, waited: Time::ZERO, outcome: None }
+        ItemInfo { number, queued: now, waited: Time::ZERO, told_waits: 0, outcome: None }
     }
 
     /// `item` leaves the queue, for `worker` or to be dropped.
@@ -36,12 +36,18 @@ impl Tracker {
             self.queued.pop_front();
             self.oldest += 1;
         }
-        let info = ItemInfo { number, queued, waited: now - queued, outcome: None };
+        let info = ItemInfo { number, queued, waited: now - queued, told_waits: 0, outcome: None };
         if let Some(worker) = worker {
             self.running.resize(self.running.len().max(worker.index() + 1), None);
             self.running[worker.index()] = Some(info);
         }
         info
+    }
+
+    pub fn block(&mut self, worker: WorkerId) -> Option<ItemInfo> {
+        let info = self.running.get_mut(worker.index())?.as_mut()?;
+        info.told_waits += 1;
+        Some(*info)
     }
 
     pub fn finish(&mut self, worker: WorkerId) -> Option<ItemInfo> {

@@ -1,5 +1,5 @@
-//! Questions that take many runs to answer: what `sim compare`, `sim sweep`, `sim tune` and
-//! `sim capacity` do.
+//! Questions that take many runs to answer: what `sim compare`, `sim sweep`, `sim tune`,
+//! `sim capacity` and `sim arena` do.
 //!
 //! Each function takes the words of its command, and uses every core. Each result serialises, and
 //! with the feature `files` it can write the command's files.
@@ -37,6 +37,7 @@
 //! # Ok::<(), threadpool_sim::Error>(())
 //! ```
 
+mod arena;
 mod axis;
 mod bottleneck;
 mod capacity;
@@ -56,6 +57,7 @@ mod sweep;
 mod trials;
 mod tune;
 
+pub use arena::{Arena, Bout, Score, arena};
 pub use capacity::{Capacity, capacity};
 pub use compare::{Comparisons, compare};
 pub use comparison::{Comparison, Entry};
@@ -79,4 +81,4 @@ pub(crate) use replications::Replications;
 pub(crate) use trials::{Progress, RunTotals, Trials};
 pub(crate) use tune::{Advice, Candidate};
 #[cfg(feature = "cli")]
-pub(crate) use {capacity::Survey, compare::Contest, sweep::Sweep, tune::Tuner};
+pub(crate) use {arena::Tournament, capacity::Survey, compare::Contest, sweep::Sweep, tune::Tuner};

@@ -1,5 +1,6 @@
 //! Results as files: tables, JSON, pictures and pages. What they say comes from [`crate::report`].
 
+pub mod arena;
 mod authorship;
 pub mod capacity;
 pub mod compare;

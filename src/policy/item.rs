@@ -12,8 +12,17 @@ pub struct ItemInfo {
     pub queued: Time,
     /// How long it waited for a worker. Zero until one takes it.
     pub waited: Time,
+    /// How many waits it has told the pool of, counting one that is just beginning.
+    pub told_waits: u32,
     /// How its task, call or child ended: completed, failed, rejected or cancelled. `None` before the
     /// item has finished, and for one that ends at an `await` or is only a completion. A pool does
     /// not see a caller's timeout, unless that cancels the work.
     pub outcome: Option<Outcome>,
+}
+
+impl ItemInfo {
+    /// When a worker took it.
+    pub fn began(&self) -> Time {
+        self.queued + self.waited
+    }
 }

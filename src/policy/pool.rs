@@ -87,7 +87,7 @@ impl Pool {
         self.item_began
     }
 
-    /// The item that was last queued, taken, dropped or finished, and so the one that the present hook
+    /// The item that was last queued, taken, dropped, blocked or finished, and so the one that the present hook
     /// is about. `None` unless [`Rules::tracks_items`](super::Rules::tracks_items) is set.
     pub fn item(&self) -> Option<ItemInfo> {
         self.item

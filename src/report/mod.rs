@@ -1,6 +1,7 @@
 //! What results say: their sentences, tables, JSON and the data of their charts. Nothing here prints,
 //! draws or writes a file.
 
+pub mod arena;
 mod capacity;
 pub mod chart;
 pub mod check;

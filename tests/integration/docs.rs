@@ -26,7 +26,9 @@ fn run_commands<'a>(lines: impl Iterator<Item = &'a str>) -> usize {
     for folder in ["scenarios", "tests/data/published"] {
         std::fs::create_dir_all(sandbox.path(folder)).unwrap();
         for entry in std::fs::read_dir(repo(folder)).unwrap().map(Result::unwrap) {
-            std::fs::copy(entry.path(), sandbox.path(folder).join(entry.file_name())).unwrap();
+            if entry.path().is_file() {
+                std::fs::copy(entry.path(), sandbox.path(folder).join(entry.file_name())).unwrap();
+            }
         }
     }
     let arguments =

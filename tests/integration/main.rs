@@ -1,6 +1,8 @@
 //! The product as its users meet it: the library's public API and the `sim` binary.
 
+mod adaptive;
 mod advice;
+mod arena;
 mod bad_input;
 mod capacity;
 mod collapse;
@@ -11,6 +13,7 @@ mod deadlocks;
 mod docs;
 mod explanations;
 mod files;
+mod governor;
 mod invariants;
 mod jvm;
 mod large;

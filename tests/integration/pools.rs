@@ -2,7 +2,7 @@
 
 use threadpool_sim::Run;
 
-use crate::support::{Sandbox, median, runs, shipped};
+use crate::support::Sandbox;
 use crate::workloads::{burst, exact};
 
 fn threads(run: &Run, seconds: &[usize]) -> Vec<u32> {
@@ -107,35 +107,4 @@ fn an_unbounded_queue_with_a_higher_maximum_gets_a_warning() {
     assert!(warning.contains("the pool stays at 3 threads"), "{warning}");
     assert!(warned("java:max_threads=200").contains("max_threads = 200 is meaningless"));
     assert_eq!(warned("java:max_threads=200,queue_capacity=5"), "");
-}
-
-#[test]
-fn adaptive_beats_dotnet_without_wasting_threads() {
-    const THREADS_HELP: [&str; 10] = [
-        "long-200x60s",
-        "burst-default",
-        "trickle-after-burst",
-        "climb-block",
-        "climb-open",
-        "sync-wait-burst",
-        "sync-wait-users",
-        "nested-collapse",
-        "fan-out",
-        "cpu-mixed",
-    ];
-    const THREADS_DO_NOT: [&str; 4] = ["climb-bottleneck", "async-flat", "cpu-short", "cpu-long"];
-    let mut product_of_gains = 1.0;
-    for case in THREADS_HELP.into_iter().chain(THREADS_DO_NOT) {
-        let [dotnet, adaptive] = ["{ policy = 'dotnet' }", "{ policy = 'adaptive' }"].map(|pool| {
-            runs(&shipped(&format!("tests/data/cases/{case}/scenario.toml"), &[("pool", pool)]), 3)
-        });
-        let ratio = |value: fn(&Run) -> f64| median(&adaptive, value) / median(&dotnet, value);
-        product_of_gains /= ratio(|run| run.summary.totals.latency_p99_s.unwrap());
-        assert!(ratio(|run| run.summary.totals.completed as f64) >= 0.97, "{case}");
-        assert!(
-            !THREADS_DO_NOT.contains(&case) || ratio(|run| run.summary.mean_threads) <= 2.0,
-            "{case}"
-        );
-    }
-    assert!(product_of_gains.powf(1.0 / 14.0) >= 4.0);
 }

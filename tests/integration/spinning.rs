@@ -47,13 +47,13 @@ fn turns_of_no_length_are_refused() {
 }
 
 #[test]
-fn adaptive_sits_out_a_year_and_then_grows_as_fast_as_ever() {
+fn adaptive_sits_out_a_year_and_then_serves_as_fast_as_ever() {
     let year = "sample_interval = '1h'\npool = { policy = 'adaptive', min_threads = 1 }\n\
         [[workload]]\narrivals = { kind = 'burst', count = 2 }\nsteps = [{ block = '8000h' }]\n\
         [[workload]]\narrivals = { kind = 'burst', count = 1, start = '4000h' }\nsteps = [{ block = '1s' }]";
     let summary = simulate(&model(year), 1).unwrap().summary;
     assert_eq!(summary.totals.completed, 3);
-    // The late task waits for one tick of 10 ms at most, and for its thread to start.
+    // The late task waits only for its thread to start.
     assert!(summary.workloads[1].1.latency_max_s.unwrap() < 1.011, "{summary:?}");
 
     let capped = year.replace("min_threads = 1", "max_threads = 1").replace("8000h", "4000h");

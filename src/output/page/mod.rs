@@ -7,7 +7,7 @@ use askama::Template;
 
 use crate::report::compare::{self, METHOD};
 use crate::report::format::plain;
-use crate::report::run;
+use crate::report::{arena, run};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const UPLOT_LICENCE: &str = include_str!("vendor/uPlot.LICENSE");
@@ -24,6 +24,16 @@ struct RunPage<'a> {
 #[template(path = "compare.html", config = "src/output/page/askama.toml")]
 struct ComparisonPage<'a> {
     report: &'a compare::Report<'a>,
+}
+
+#[derive(Template)]
+#[template(path = "arena.html", config = "src/output/page/askama.toml")]
+struct ArenaPage<'a> {
+    report: &'a arena::Report<'a>,
+}
+
+pub fn arena(file: &mut dyn Write, report: &arena::Report<'_>) -> Result<()> {
+    write(file, &ArenaPage { report })
 }
 
 pub fn run(file: &mut dyn Write, report: &run::Report) -> Result<()> {

@@ -1,56 +1,59 @@
-//! `adaptive`: quick when threads are blocked and the queue waits, restrained when more buy nothing.
+//! `adaptive`: every item gets a thread at once, up to a *limit* that is kept just past the [`knee`].
 //!
-//! A *limit* caps the workers that run; those in a wait that the pool was told of do not count.
-//! While work waits and the cores have room, the limit grows by a quarter every 10 ms. That is
-//! right for blocking and wrong for a bottleneck, and no counter tells the two apart, so the
-//! [`auditor`] finds out by experiment, and puts a ceiling on the limit where threads are wasted.
+//! Each [`round`] of items moves the limit. A [`silence`] raises it while there are no rounds, and
+//! failures teach it [`caution`]. [`stragglers`] and workers in a told wait do not count against it.
+//! `docs/adaptive.md` has the design, and what each rule is worth.
 
-mod auditor;
-mod window;
+mod caution;
+mod knee;
+mod round;
+mod silence;
+mod stragglers;
 
 use super::config::{IDLE_TIMEOUT, MAX_THREADS, THREAD_COUNTS, check_min_max};
 use super::{
-    Description, Key, Knob, Next, Policy, Pool, PoolConfig, QueueOrder, Reason, Rules, Settings,
-    Setup,
+    Description, ItemInfo, Key, Knob, Next, Policy, Pool, PoolConfig, QueueOrder, Reason, Rules,
+    Settings, Setup,
 };
-use crate::Time;
 use crate::diagnostic::Result;
-use auditor::Auditor;
+use crate::{Outcome, Time};
+use caution::Caution;
+use knee::Knee;
+use round::Round;
+use silence::Silence;
+use stragglers::Stragglers;
 
-const TICK: Time = Time::from_millis(10);
-/// For each such time in which nothing has happened, the ticks are one more [`TICK`] apart.
-const LULL: Time = Time::from_secs(60);
-const GROWTH: f64 = 0.25;
-/// About what a host can start without the starting itself becoming the load.
-const MOST_ADDED_IN_A_TICK: f64 = 16.0;
-const CORES_ARE_FULL: f64 = 0.97;
-/// If nothing finishes for this long on full cores, long computations may hold up short items.
-const STALL: Time = Time::from_millis(500);
+/// Enough for a first round, and few enough for a small connection pool to serve within its timeout.
+const FIRST_LIMIT: f64 = 16.0;
+const CORES_ARE_FULL: f64 = 0.95;
+/// A thread starts in well under a millisecond, so it is not worth keeping through a longer lull.
+const EARLY_EXIT: Time = Time::from_millis(500);
 
-const BACKLOG: Reason = Reason::Custom("backlog");
-const NO_GAIN: Reason = Reason::Custom("no gain");
+const SILENCE: Reason = Reason::Custom("silence");
+const FAILURES: Reason = Reason::Custom("failures");
 
 #[derive(Clone)]
 pub struct Adaptive {
     rules: Rules,
-    cores: u32,
+    cores: f64,
     min_threads: u32,
-    limit: u32,
-    auditor: Auditor,
-    /// The time and the processor time at the previous tick. `None` while the pool is idle.
-    last_tick: Option<(Time, Time)>,
+    idle_timeout: Time,
     last_finish: Time,
-    /// When an item last came, blocked or finished, or the limit moved.
-    last_stir: Time,
-    /// The last tick that found no more than the minimum of workers.
-    last_uncrowded: Time,
-    work_waited: bool,
+    limit: f64,
+    /// Workers that have been woken or started, and have yet to look for an item.
+    coming: u32,
+    round: Round,
+    knee: Knee,
+    silence: Silence,
+    stragglers: Stragglers,
+    caution: Caution,
 }
 
 const KEYS: &[Key] = &[
-    Key::whole("min_threads", THREAD_COUNTS, "Threads that start without delay"),
+    Key::whole("min_threads", THREAD_COUNTS, "Threads that always start without delay"),
     MAX_THREADS.or("32767"),
     IDLE_TIMEOUT.or("10s"),
+    Key::flag("exits_early", "Whether all threads but the last exit after 500 ms idle"),
 ];
 
 impl PoolConfig for Adaptive {
@@ -62,22 +65,27 @@ impl PoolConfig for Adaptive {
         let max_threads = settings.read("max_threads")?;
         let min_threads = settings.read_or("min_threads", setup.cores().min(max_threads))?;
         check_min_max(settings, min_threads, max_threads)?;
-        let idle_timeout = settings.read("idle_timeout")?;
+        let exits_early = settings.read_or("exits_early", !settings.is_stated("idle_timeout"))?;
+        let (idle_timeout, cores): (Time, f64) =
+            (settings.read("idle_timeout")?, setup.cores().into());
         Ok(Self {
             rules: Rules {
-                idle_timeout,
+                idle_timeout: if exits_early { idle_timeout.min(EARLY_EXIT) } else { idle_timeout },
                 queue_order: QueueOrder::WorkStealing,
+                tracks_items: true,
                 ..Rules::new(max_threads)
             },
-            cores: setup.cores(),
+            cores,
             min_threads,
-            limit: min_threads,
-            auditor: Auditor::new(min_threads),
-            last_tick: None,
+            idle_timeout,
             last_finish: Time::ZERO,
-            last_stir: Time::ZERO,
-            last_uncrowded: Time::ZERO,
-            work_waited: false,
+            limit: 0.0,
+            coming: 0,
+            round: Round::default(),
+            knee: Knee::new(cores),
+            silence: Silence::default(),
+            stragglers: Stragglers::default(),
+            caution: Caution::default(),
         })
     }
 
@@ -95,53 +103,48 @@ impl PoolConfig for Adaptive {
 }
 
 impl Adaptive {
-    /// Sets one more worker going, if the limit allows.
-    fn activate(&self, pool: &mut Pool, reason: Reason) -> bool {
-        working(pool) < self.limit && (pool.wake() || pool.spawn(reason))
+    /// The workers that count against the limit.
+    fn working(&self, pool: &Pool) -> f64 {
+        pool.active().saturating_sub(pool.blocked() + self.stragglers.count).into()
     }
 
-    /// How many more workers the queue and the cores have use for.
-    fn wanted(&self, pool: &Pool, cpu_load: f64) -> u32 {
-        if cpu_load >= CORES_ARE_FULL {
-            return u32::from(
-                pool.now() - self.last_finish >= STALL && self.limit < 2 * self.cores,
-            );
-        }
-        // A queue that has only just formed says little if the workers mostly compute.
-        if cpu_load >= 0.5 && !self.work_waited {
-            return 0;
-        }
-        let limit = f64::from(self.limit);
-        let to_fill_the_cores = limit * (1.0 / cpu_load - 1.0);
-        (limit * GROWTH).min(to_fill_the_cores).min(MOST_ADDED_IN_A_TICK).ceil() as u32
+    fn first_limit(&self) -> f64 {
+        FIRST_LIMIT.max(self.cores).min(self.caution.safe)
     }
 
-    fn set_limit(&mut self, pool: &mut Pool, limit: u32, reason: Reason) {
-        let limit = limit.clamp(self.min_threads, self.rules.max_threads);
-        if std::mem::replace(&mut self.limit, limit) != limit {
-            self.stir(pool);
-        }
-        pool.note_goal(self.limit, reason);
-    }
-
-    fn tick_again(&mut self, pool: &mut Pool) {
-        self.last_tick = Some((pool.now(), pool.cpu_time()));
-        let lulls = (pool.now() - self.last_stir).as_nanos() / LULL.as_nanos();
-        pool.set_timer(pool.now() + TICK.times(1 + lulls));
-    }
-
-    /// Ends a lull: the next tick comes when it would have come without one.
-    fn stir(&mut self, pool: &mut Pool) {
-        let quiet = pool.now() - std::mem::replace(&mut self.last_stir, pool.now());
-        if let Some((then, _)) = self.last_tick.filter(|_| quiet >= LULL) {
-            let ticks = (pool.now() - then).as_nanos().div_ceil(TICK.as_nanos());
-            pool.set_timer(then + TICK.times(ticks.max(1)));
+    /// Sets a worker going for each item that has none, as far as the limit allows.
+    fn dispatch(&mut self, pool: &mut Pool) {
+        while pool.pending() > self.coming as usize {
+            if self.working(pool) + 1.0 > self.limit {
+                self.round.held_work_back = true;
+                if pool.active() < self.rules.max_threads {
+                    self.silence.watch(pool);
+                }
+                return;
+            } else if !pool.wake() && !pool.spawn(Reason::Demand) {
+                return;
+            }
+            self.coming += 1;
         }
     }
-}
 
-fn working(pool: &Pool) -> u32 {
-    pool.active() - pool.blocked()
+    fn set_limit(&mut self, pool: &mut Pool, limit: f64, reason: Reason) {
+        self.limit = limit.clamp(self.min_threads.into(), self.rules.max_threads.into());
+        pool.note_goal(self.limit as u32, reason);
+        pool.log("limit", self.limit);
+    }
+
+    /// `item` no longer counts against the limit: it has finished, or begun a told wait.
+    fn count_out(&mut self, pool: &mut Pool, item: ItemInfo) {
+        self.stragglers.finish(item.began());
+        let Some(reading) = self.round.finish(pool, item.began()) else { return };
+        let (wanted, reason) = self.knee.steer(reading, self.limit, self.first_limit());
+        let most = self.caution.end_round(self.limit);
+        self.set_limit(pool, wanted.min(most), if most < wanted { FAILURES } else { reason });
+        self.stragglers.end_round(pool.now());
+        pool.log("item time (s)", reading.seconds);
+        pool.log("uncrowded item time (s)", self.knee.base);
+    }
 }
 
 impl Policy for Adaptive {
@@ -150,68 +153,89 @@ impl Policy for Adaptive {
     }
 
     fn on_start(&mut self, pool: &mut Pool) {
-        self.set_limit(pool, pool.threads(), Reason::Demand);
+        self.set_limit(pool, self.first_limit().max(pool.threads().into()), Reason::Demand);
     }
 
     fn on_queued(&mut self, pool: &mut Pool) {
-        self.stir(pool);
-        self.activate(pool, Reason::Demand);
-        if self.last_tick.is_none() {
-            self.last_finish = pool.now();
-            self.tick_again(pool);
+        self.silence.note_arrival(pool.now());
+        self.dispatch(pool);
+    }
+
+    fn on_worker_ready(&mut self, _: &mut Pool) -> Next {
+        self.coming = self.coming.saturating_sub(1);
+        Next::Work
+    }
+
+    fn on_item_taken(&mut self, pool: &mut Pool) {
+        let coming = f64::from(self.coming);
+        let concurrency = (self.working(pool) - coming).max(1.0);
+        self.stragglers.take();
+        self.caution.take(concurrency);
+        // After a rise of the limit, only the last items in meet the new concurrency.
+        let is_still_rising = self.knee.last.is_some() && coming > 1.0 + concurrency / 4.0;
+        if self.round.has_begun() || !is_still_rising {
+            self.round.take(pool, concurrency, self.knee.round_size);
         }
     }
 
     fn on_item_finished(&mut self, pool: &mut Pool) -> Next {
-        self.stir(pool);
+        let Some(item) = pool.item() else { return Next::Work };
         self.last_finish = pool.now();
-        if pool.item_began() <= self.last_uncrowded + TICK {
-            self.auditor.note_uncrowded_item(pool.now() - pool.item_began());
+        let slowdown = (pool.now() - item.began()).as_secs_f64() / self.knee.base;
+        self.caution.finish(item.outcome == Some(Outcome::Failed), slowdown);
+        self.silence.note_finish(pool.now(), self.knee.last.is_some());
+        if item.told_waits == 0 {
+            self.count_out(pool, item);
         }
-        if working(pool) <= self.limit {
-            Next::Work
-        } else if pool.threads() - pool.blocked() > self.auditor.ceiling() {
-            Next::Exit(NO_GAIN)
-        } else {
-            Next::Sleep
+        if self.working(pool) > self.limit {
+            return Next::Sleep;
         }
+        if pool.pending() > 1 {
+            self.dispatch(pool);
+        }
+        Next::Work
+    }
+
+    fn on_worker_stopped(&mut self, pool: &mut Pool) {
+        self.dispatch(pool);
     }
 
     fn on_blocked(&mut self, pool: &mut Pool) {
-        self.stir(pool);
-        if pool.pending() > 0 {
-            self.activate(pool, Reason::Blocking);
+        if let Some(item) = pool.item().filter(|item| item.told_waits == 1) {
+            self.count_out(pool, item);
         }
+        self.dispatch(pool);
     }
 
     fn on_idle_timeout(&mut self, pool: &mut Pool) -> bool {
-        self.set_limit(pool, self.limit.min(pool.threads() - 1), Reason::Idle);
-        true
+        if pool.threads() > 1 {
+            return true;
+        }
+        // The next work may be of another kind, or the same again. The limit goes halfway between.
+        let first = self.first_limit();
+        let limit = (first * self.limit.max(first)).sqrt().min(self.caution.safe);
+        (self.knee, self.round) = (Knee::new(self.cores), Round::default());
+        self.set_limit(pool, limit, Reason::Idle);
+        // The last thread waits out the whole timeout, so that a trickle starts no threads.
+        self.silence.stop_watching();
+        pool.set_timer(pool.now().max(self.last_finish + self.idle_timeout));
+        false
     }
 
     fn on_timer(&mut self, pool: &mut Pool) {
-        let Some((then, cpu_then)) = self.last_tick.take() else { return };
-        let available = (pool.now() - then).as_secs_f64() * f64::from(self.cores);
-        let cpu_load = (pool.cpu_time() - cpu_then).as_secs_f64() / available;
-        let waiting = if working(pool) >= self.limit { pool.pending() as u32 } else { 0 };
-
-        if working(pool) <= self.min_threads {
-            self.last_uncrowded = pool.now();
+        if pool.active() == 0 && pool.now() - self.last_finish >= self.idle_timeout {
+            pool.retire(Reason::Idle);
         }
-        self.auditor.observe(pool.now(), working(pool), pool.finished_items(), waiting > 0);
-        let limit =
-            (self.limit + self.wanted(pool, cpu_load).min(waiting)).min(self.auditor.ceiling());
-        self.set_limit(pool, limit, if limit < self.limit { NO_GAIN } else { BACKLOG });
-        self.work_waited = waiting > 0;
-        for _ in 0..pool.pending() {
-            if !self.activate(pool, BACKLOG) {
-                break;
-            }
+        let Some(oldest) = pool.oldest_queued().filter(|_| pool.active() < self.rules.max_threads)
+        else {
+            return self.silence.stop_watching();
+        };
+        let item_time = Time::from_secs_f64(self.knee.last.map_or(0.0, |last| last.seconds));
+        let more = self.silence.tick(pool, oldest, item_time, self.cores);
+        if more > 0.0 {
+            self.round.is_outdated = true;
+            self.set_limit(pool, self.limit.max(self.working(pool)) + more, SILENCE);
         }
-        if pool.pending() > 0 || working(pool) > self.min_threads {
-            self.tick_again(pool);
-        } else {
-            self.auditor.reset();
-        }
+        self.dispatch(pool);
     }
 }

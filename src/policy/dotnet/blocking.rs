@@ -50,6 +50,7 @@ enum PendingAdjustment {
 pub struct Blocking {
     /// Up to this goal, new threads come without delay.
     undelayed_goal: u32,
+    threads_without_delay: u32,
     threads_per_delay_step: u32,
     delay_step: Time,
     max_delay: Time,
@@ -68,6 +69,7 @@ impl Blocking {
         let without_delay = constants.threads_without_delay_per_core * cores;
         Self {
             undelayed_goal: config.max_threads.min(config.min_threads + without_delay),
+            threads_without_delay: without_delay,
             threads_per_delay_step: constants.threads_per_delay_step_per_core * cores,
             delay_step: constants.delay_step.clamp(shortest, max_delay),
             max_delay,
@@ -129,6 +131,19 @@ impl Dotnet {
             blocking.pending = PendingAdjustment::Immediately;
             self.wake_gate(pool);
         }
+    }
+
+    /// The minimum has changed. While workers are blocked, that is left to a blocking adjustment.
+    /// Returns whether any are.
+    pub(super) fn adjust_blocking_to_the_minimum(&mut self, pool: &mut Pool) -> bool {
+        let Some(blocking) = &mut self.blocking else { return false };
+        blocking.undelayed_goal =
+            self.max_threads.min(self.min_threads + blocking.threads_without_delay);
+        if pool.blocked() > 0 {
+            blocking.pending = PendingAdjustment::Immediately;
+            self.wake_gate(pool);
+        }
+        pool.blocked() > 0
     }
 
     /// The gate thread races the worker that signals it: either may get the core first. The order

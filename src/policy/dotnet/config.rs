@@ -24,6 +24,8 @@ pub struct Config {
     pub climbing: hill_climbing::Constants,
     pub cooperative_blocking: bool,
     pub blocking: blocking::Constants,
+    /// Absent without the governor.
+    pub governor_ceiling: Option<u32>,
     pub machine: Machine,
     pub has_passed_health_check: bool,
 }
@@ -38,6 +40,12 @@ const KEYS: &[Key] = &[
     Key::table("climbing", hill_climbing::KEYS, "The constants of hill climbing"),
     Key::flag("cooperative_blocking", "Whether workers blocked on tasks bring in threads"),
     Key::table("blocking", blocking::KEYS, "The constants of cooperative blocking"),
+    Key::flag("governor", "Whether ThreadPoolGovernor.cs raises the minimum by feedback"),
+    Key::whole(
+        "governor_ceiling",
+        1..=MOST_THREADS,
+        "The highest minimum that it sets; by default, 500",
+    ),
 ];
 
 impl PoolConfig for Config {
@@ -60,6 +68,7 @@ impl PoolConfig for Config {
             climbing: hill_climbing::Constants::read(settings.table("climbing")?)?,
             cooperative_blocking: settings.read_or("cooperative_blocking", version >= 6)?,
             blocking: blocking::Constants::read(settings.table("blocking")?)?,
+            governor_ceiling: read_governor(settings)?,
             machine: setup.scenario.machine_of(setup.pool).clone(),
             has_passed_health_check: setup.pool == PoolId::MAIN && setup.scenario.server.is_some(),
         };
@@ -97,5 +106,17 @@ impl PoolConfig for Config {
 
     fn harness(&self) -> Option<Harness<'_>> {
         Some(Harness::Dotnet(self))
+    }
+}
+
+fn read_governor(settings: &mut Settings<'_>) -> Result<Option<u32>> {
+    match settings.read_optional("governor")? {
+        Some(true) => settings.read_or("governor_ceiling", 500).map(Some),
+        _ if settings.is_stated("governor_ceiling") => Err(settings.refuse(
+            "governor_ceiling",
+            "has no effect without the governor",
+            "add governor = true",
+        )),
+        _ => Ok(None),
     }
 }

@@ -77,7 +77,8 @@ impl Dotnet {
             self.gate.next_pass = pool.now() + GATE_ACTIVITIES_PERIOD + self.gate.lateness(pool);
             self.pass(pool);
         }
-        pool.set_timer(self.gate.next_pass.min(next_adjustment));
+        let next_look = self.governor.as_ref().map_or(Time::NEVER, |governor| governor.next_look);
+        pool.set_timer(self.gate.next_pass.min(next_adjustment).min(next_look));
     }
 
     fn pass(&mut self, pool: &mut Pool) {

@@ -19,6 +19,7 @@ mod blocking;
 mod clock;
 mod config;
 mod gate;
+mod governor;
 mod health_check;
 mod hill_climbing;
 mod lateness;
@@ -33,6 +34,8 @@ use blocking::Blocking;
 use clock::CoarseClock;
 pub use config::Config;
 use gate::Gate;
+use governor::Governor;
+pub use governor::REASON as GOVERNOR;
 use hill_climbing::Climber;
 use requests::{Requests, Scheme};
 use sampler::Sampler;
@@ -57,6 +60,9 @@ pub struct Dotnet {
     blocking: Option<Blocking>,
     /// Absent from .NET 7 on, where timers always go first.
     timer_turns: Option<TimerTurns>,
+    governor: Option<Governor>,
+    /// The minimum as it was configured.
+    first_minimum: u32,
     has_passed_health_check: bool,
 }
 
@@ -83,6 +89,8 @@ impl Dotnet {
             climber: Climber::new(config.climbing.clone()),
             blocking: config.cooperative_blocking.then(|| Blocking::new(config)),
             timer_turns: (version <= 6).then(TimerTurns::default),
+            governor: config.governor_ceiling.map(|ceiling| Governor::new(config, ceiling)),
+            first_minimum: min_threads,
             has_passed_health_check: config.has_passed_health_check,
         }
     }
@@ -104,7 +112,7 @@ impl Dotnet {
 
     fn maybe_add_working_worker(&self, pool: &mut Pool) {
         if pool.active() < self.goal && !pool.wake() {
-            let below_minimum = pool.threads() < self.min_threads;
+            let below_minimum = pool.threads() < self.first_minimum;
             pool.spawn(if below_minimum { Reason::Demand } else { self.raised_by });
         }
     }
@@ -153,6 +161,9 @@ impl Policy for Dotnet {
 
     fn on_queued(&mut self, pool: &mut Pool) {
         self.request_worker(pool);
+        if let Some(governor) = &mut self.governor {
+            governor.resume(pool);
+        }
     }
 
     fn on_worker_ready(&mut self, pool: &mut Pool) -> Next {
@@ -206,6 +217,7 @@ impl Policy for Dotnet {
     }
 
     fn on_timer(&mut self, pool: &mut Pool) {
+        self.let_the_governor_look(pool);
         self.run_gate(pool);
     }
 }

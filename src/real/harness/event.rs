@@ -18,11 +18,12 @@ const OUTCOMES: [(&str, Outcome); 4] = [
     ("failed", Outcome::Failed),
     ("timed_out", Outcome::TimedOut),
 ];
-const GOAL_REASONS: [(&str, Reason); 4] = [
+const GOAL_REASONS: [(&str, Reason); 5] = [
     ("starvation", Reason::Starvation),
     ("idle", Reason::Idle),
     ("blocking", Reason::Blocking),
     ("hill_climbing", Reason::HillClimbing),
+    ("governor", crate::policy::dotnet::GOVERNOR),
 ];
 
 /// A `task` is the harness's own number for it, and a `workload` is a place in the plan.

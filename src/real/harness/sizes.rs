@@ -2,6 +2,7 @@
 
 use crate::Time;
 use crate::metrics::{ClimbReading, ClimbStep, Ledger, Reason};
+use crate::policy::dotnet::GOVERNOR;
 
 /// How to explain a new thread, which the pool itself does not.
 #[derive(Clone, Copy)]
@@ -61,6 +62,8 @@ impl SizeHistory {
                         ledger.change_threads(time, 1, reason);
                     }
                 }
+                // A minimum below the goal leaves the goal where it is.
+                SizeChange::Goal(minimum, GOVERNOR) if Some(minimum) <= ledger.goal() => {}
                 SizeChange::Goal(goal, reason) => {
                     if Some(goal) > ledger.goal() {
                         reason_for_rise = reason;

@@ -40,6 +40,7 @@ static class Harness
         Kestrel.Start(backlog: int.Parse(args[2]), keepAlive: long.Parse(args[3]));
 #endif
 
+        StartGovernor();
         Clock.Start();
         new FeedRecord("threads", 0).With("count", ThreadPool.ThreadCount).Print();
         Sample(0);
@@ -49,6 +50,22 @@ static class Harness
         if (duration != Plan.Never) Clock.At(duration - 1, () => End(duration));
         Clock.At(ProgressPeriod, PrintProgress);
         Clock.Run();
+    }
+
+    // The property has the minimum and the ceiling.
+    static void StartGovernor()
+    {
+        if (AppContext.GetData("Harness.Governor") is not string { Length: > 0 } settings) return;
+        int[] numbers = settings.Split(' ').Select(int.Parse).ToArray();
+        ThreadPool.GetMinThreads(out _, out int io);
+        ThreadPool.SetMinThreads(numbers[0], io);
+        // The runtime tells of no change of its goal when its minimum is raised.
+        static void Tell(string _)
+        {
+            ThreadPool.GetMinThreads(out int minimum, out int _);
+            new FeedRecord("goal", Clock.TimeOf(DateTime.UtcNow)).With("threads", minimum).With("reason", "governor").Print();
+        }
+        if (new ThreadPoolGovernor(numbers[1], Tell).IsLocked) Environment.Exit(1);
     }
 
     public static void EndJob()

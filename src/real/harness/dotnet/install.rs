@@ -11,8 +11,9 @@ use crate::real::harness::{excerpt, folder_with, output_of, program};
 /// Each framework's name, and what people call it.
 const RUNTIME: (&str, &str) = ("Microsoft.NETCore.App", ".NET");
 const ASP_NET: (&str, &str) = ("Microsoft.AspNetCore.App", "ASP.NET Core");
-const SOURCES: [(&str, &str); 8] = [
+const SOURCES: [(&str, &str); 9] = [
     ("Harness.cs", include_str!("Harness.cs")),
+    ("ThreadPoolGovernor.cs", include_str!("../../../../governor/ThreadPoolGovernor.cs")),
     ("Clock.cs", include_str!("Clock.cs")),
     ("Plan.cs", include_str!("Plan.cs")),
     ("Records.cs", include_str!("Records.cs")),

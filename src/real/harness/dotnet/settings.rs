@@ -16,10 +16,13 @@ const PERCENT: f64 = 100.0;
 /// The settings that every version reads from its environment, in hexadecimal.
 pub fn variables(pool: &Config) -> Result<Vec<(String, String)>> {
     let mut knobs = vec![
-        ("ThreadPool_ForceMinWorkerThreads".to_owned(), pool.min_threads.into()),
         ("ThreadPool_ForceMaxWorkerThreads".to_owned(), pool.max_threads.into()),
         ("HillClimbing_Disable".to_owned(), u64::from(!pool.hill_climbing)),
     ];
+    // That would lock the minimum against the governor, so the harness then sets it by a call.
+    if pool.governor_ceiling.is_none() {
+        knobs.push(("ThreadPool_ForceMinWorkerThreads".to_owned(), pool.min_threads.into()));
+    }
     let c = &pool.climbing;
     // Each key, its value, its knob, and the knob's units in one.
     for (key, value, knob, units) in [
@@ -59,6 +62,7 @@ pub fn properties(pool: &Config) -> Result<Value> {
     }
     let blocking = &pool.blocking;
     Ok(json!({
+        "Harness.Governor": pool.governor_ceiling.map_or(String::new(), |ceiling| format!("{} {ceiling}", pool.min_threads)),
         "System.Globalization.Invariant": true,
         // Recompiling hot code would compete with the pool for the cores.
         "System.Runtime.TieredCompilation": false,

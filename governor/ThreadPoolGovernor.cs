@@ -1,0 +1,118 @@
+// Raises the minimum of .NET's thread pool while the pool starves, and lowers it afterwards.
+// Copy this file into your project, and call it once at start-up. It needs .NET 5 or later, and nothing else.
+//
+//     using var governor = new ThreadPoolGovernor(ceiling: 500);
+//
+// It is part of threadpool-sim, under the MIT licence. docs/governor.md has the rule and what it was measured to do.
+
+#nullable enable
+
+using System;
+using System.Diagnostics;
+using System.Threading;
+
+public sealed class ThreadPoolGovernor : IDisposable
+{
+    // src/policy/dotnet/governor.rs models this rule. Change both together.
+    static readonly TimeSpan Period = TimeSpan.FromMilliseconds(100);
+    // One look can catch a queue that is about to clear.
+    const int StarvedLooks = 2;
+    // Busier cores have no use for more threads.
+    const double BusyCores = 0.7;
+    // The minimum rises to this many times the busy threads, which doubles the pool in 0.3 s.
+    const double Growth = 1.25;
+    // After so many looks without starvation, it falls to this many times the most that were busy.
+    const int CalmLooks = 100;
+    const double Headroom = 1.5;
+
+    readonly int floor, ceiling;
+    readonly Action<string> log, warn;
+    readonly Thread thread;
+    readonly ManualResetEventSlim stop = new();
+    int starvedLooks, calmLooks, mostBusy;
+
+    /// <param name="ceiling">The highest minimum that it will set.</param>
+    /// <param name="log">Hears of each change, and of a locked minimum. By default, only the latter is written, to standard error.</param>
+    public ThreadPoolGovernor(int ceiling = 500, Action<string>? log = null)
+    {
+        ThreadPool.GetMinThreads(out floor, out _);
+        this.ceiling = Math.Max(floor, ceiling);
+        this.log = log ?? (_ => { });
+        warn = log ?? Console.Error.WriteLine;
+        // A trial of a higher minimum would leave the pool a thread larger, so it tries a lower one.
+        Set(Math.Max(1, floor - 1));
+        Set(floor);
+        // A thread of its own, since a timer of the pool's would starve with the rest.
+        thread = new Thread(Watch) { IsBackground = true, Name = nameof(ThreadPoolGovernor) };
+        thread.Start();
+    }
+
+    /// <summary>Whether configuration has fixed the minimum, so that the governor does nothing.</summary>
+    public bool IsLocked { get; private set; }
+
+    /// <summary>The minimum that it has last set.</summary>
+    public int Minimum { get; private set; }
+
+    /// <summary>Stops, and restores the minimum that it found.</summary>
+    public void Dispose()
+    {
+        stop.Set();
+        thread.Join();
+        Set(floor);
+    }
+
+    void Watch()
+    {
+        using var process = Process.GetCurrentProcess();
+        var clock = Stopwatch.StartNew();
+        var (then, usedThen) = (clock.Elapsed, process.TotalProcessorTime);
+        while (!IsLocked && !stop.Wait(Period))
+        {
+            var (now, used) = (clock.Elapsed, process.TotalProcessorTime);
+            Look((used - usedThen) / (now - then) / Environment.ProcessorCount);
+            (then, usedThen) = (now, used);
+        }
+    }
+
+    void Look(double cpuLoad)
+    {
+        ThreadPool.GetMaxThreads(out int most, out _);
+        ThreadPool.GetAvailableThreads(out int available, out _);
+        int busy = most - available;
+        bool starves = ThreadPool.PendingWorkItemCount > 0 && busy >= Minimum && cpuLoad < BusyCores;
+        starvedLooks = starves ? starvedLooks + 1 : 0;
+        (calmLooks, mostBusy) = (calmLooks + 1, Math.Max(mostBusy, busy));
+        if (starvedLooks >= StarvedLooks)
+        {
+            Change(Math.Min(ceiling, (int)(Growth * busy) + 1), "work waits while the cores are idle");
+        }
+        else if (calmLooks >= CalmLooks)
+        {
+            Change(Math.Clamp((int)(Headroom * mostBusy), floor, Minimum), "the pool has been calm");
+        }
+    }
+
+    void Change(int minimum, string why)
+    {
+        (calmLooks, mostBusy) = (0, 0);
+        int before = Minimum;
+        if (minimum != before && Set(minimum) && Minimum != before) log($"The thread pool's minimum is now {Minimum}: {why}.");
+    }
+
+    bool Set(int minimum)
+    {
+        if (IsLocked) return false;
+        ThreadPool.GetMinThreads(out _, out int io);
+        ThreadPool.GetMaxThreads(out int most, out _);
+        minimum = Math.Min(minimum, most);
+        bool accepted = ThreadPool.SetMinThreads(minimum, io);
+        ThreadPool.GetMinThreads(out int actual, out _);
+        // .NET 6 claims success for a locked minimum, so only reading it back tells.
+        (Minimum, IsLocked) = (actual, !accepted || actual != minimum);
+        if (IsLocked) warn(
+            "ThreadPoolGovernor can do nothing: configuration has locked the pool's minimum. Remove ThreadPoolMinThreads "
+            + "from the project, System.Threading.ThreadPool.MinThreads from runtimeconfig.json, and any "
+            + "ThreadPool_ForceMinWorkerThreads variable. Call ThreadPool.SetMinThreads before the governor instead.");
+        return !IsLocked;
+    }
+}

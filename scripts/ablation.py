@@ -1,0 +1,102 @@
+"""Scores `adaptive` and its prototype with one idea taken out at a time: python scripts/ablation.py.
+
+It prints the tables of docs/arena.md, and takes about a quarter of an hour on two cores. The rules of
+`adaptive` have no switches, so it builds a copy of the source that has.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import arena_variants
+
+ROOT = Path(__file__).resolve().parent.parent
+COPY = ROOT / "target/ablation"
+# No workload of this seed was in view when `adaptive` was designed.
+UNSEEN_SEED = 2027
+
+# Each idea, and the setting that takes it out.
+PROTOTYPE = {
+    "Growth during a silence": "silence_step=1000h",
+    "Slow growth in a stall": "traffic_margin=0",
+    "Fast growth for new work": "traffic_margin=1e9",
+    "Early exits": "idle_timeout=10s",
+    "Full cores": "full_load=2",
+    "Probes": "probe_every=1000000",
+    "Stragglers": "straggler=1e9",
+    "A memory of what ended a silence": "cure_memory=1ns",
+    "A limit that fades slowly": "memory=1ns",
+    "Spare room for the traffic": "allowance=0s",
+    "Rounds sized by their spread": "cohort_max=12",
+}
+# Each rule, the file that has it, an expression in that file, and what takes its place.
+RULES = {
+    "Growth during a silence": ("mod", "more > 0.0", "false"),
+    "Slow growth in a stall": ("silence", "NEW_WORK * expected", "0.0"),
+    "Fast growth for new work": ("silence", "2.0 * watch.silent_ticks", "1.0"),
+    "Early exits": ("mod", "idle_timeout.min(EARLY_EXIT)", "idle_timeout"),
+    "Full cores": ("round", "(pool.cpu_time() - self.cpu_time_before).as_secs_f64()", "0.0"),
+    "Probes": ("knee", "self.rounds_untested >= PATIENCE", "false"),
+    "Stragglers": ("mod", "self.stragglers.count", "0"),
+    "Told waits": ("mod", "pool.blocked()", "0"),
+    "A new base": ("knee", "(is_a_test || work_has_changed) && !is_wasteful", "false"),
+    "Failures": ("mod", "item.outcome == Some(Outcome::Failed)", "false"),
+    "A fresh start": (
+        "mod",
+        "(Knee::new(self.cores), Round::default())",
+        "(self.knee.clone(), self.round.clone())",
+    ),
+}
+SWITCH = """
+fn is_off(rule: &str) -> bool {
+    static OFF: std::sync::OnceLock<String> = std::sync::OnceLock::new();
+    OFF.get_or_init(|| std::env::var("OFF").unwrap_or_default()) == rule
+}
+"""
+
+
+def build() -> Path:
+    """Returns a `sim` that also has the prototype, and leaves out the rule that OFF names."""
+    others = shutil.ignore_patterns("target", "results", ".git")
+    shutil.copytree(ROOT, COPY, ignore=others, dirs_exist_ok=True, copy_function=shutil.copy)
+    sources = {path.stem: path for path in (COPY / "src/policy/adaptive").iterdir()}
+    for rule, (file, old, new) in RULES.items():
+        before, after = sources[file].read_text().split(old)
+        switched = f'(if is_off("{rule}") {{ {new} }} else {{ {old} }})'
+        sources[file].write_text(before + switched + after)
+    for path in sources.values():
+        path.write_text("#![allow(unused)]\n" + path.read_text() + SWITCH)
+    subprocess.run(["cargo", "build", "-q", "--release", "--example", "knee"], cwd=COPY, check=True)
+    return Path(os.environ.get("CARGO_TARGET_DIR", COPY / "target")) / "release/examples/knee"
+
+
+def regrets(sim: Path, files: list[Path], specs: list[str], off: str = "") -> list[str]:
+    with tempfile.TemporaryDirectory() as out:
+        policies = [f"--policy={spec}" for spec in specs]
+        command = [str(sim), "arena", *map(str, files), *policies, "--out", out]
+        subprocess.run(
+            command, check=True, stdout=subprocess.DEVNULL, env={**os.environ, "OFF": off}
+        )
+        scores = json.loads(Path(out, "arena.json").read_text())["policies"]
+    return [f"{score['regret']:.2f} ({score['worst_regret']:,.1f})" for score in scores]
+
+
+def main() -> None:
+    sim = build()
+    arena_variants.main(COPY / "unseen", UNSEEN_SEED, 2)
+    sets = [[], sorted((COPY / "unseen").iterdir())]
+    specs = ["knee", *(f"knee:{setting}" for setting in PROTOTYPE.values())]
+    columns = [regrets(sim, files, specs) for files in sets]
+    for row in zip(["Nothing", *PROTOTYPE], *columns, strict=True):
+        print("|", " | ".join(row), "|", flush=True)
+    print()
+    for rule in ["Nothing", *RULES]:
+        cells = [regrets(sim, files, ["adaptive"], rule)[0] for files in sets]
+        print("|", " | ".join([rule, *cells]), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,58 @@
+//! `sim arena`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use super::console;
+use super::scenario_args::{Common, load, runs_parser};
+use crate::diagnostic::Result;
+use crate::experiment::Tournament;
+use crate::output;
+use crate::policy::Policies;
+use crate::report::arena::Report;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Scenario files [default: 24 built-in workloads]
+    #[arg(value_name = "SCENARIO")]
+    scenarios: Vec<PathBuf>,
+    /// A pool to score, as in dotnet:min_threads=200. Give it once for each [default: a standard set]
+    #[arg(long, value_name = "SPEC")]
+    policy: Vec<String>,
+    /// Seeds for each policy on each workload
+    #[arg(long, value_name = "N", default_value_t = 10, value_parser = runs_parser())]
+    runs: u32,
+    #[command(flatten)]
+    common: Common,
+}
+
+pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
+    let scenarios = args.scenarios.iter().map(|path| load(path)).collect::<Result<Vec<_>>>()?;
+    let tournament =
+        Tournament::new(&scenarios, &args.common.options(&args.policy)?.runs(args.runs), policies)?;
+    let mut output = args.common.output("arena", "")?;
+    output.protect(tournament.scenarios.iter().flat_map(|(document, _)| document.logs_read()));
+    output.check(output::arena::FILES)?;
+    tournament.scenarios.iter().for_each(|(_, models)| console::advise(&models[0]));
+
+    let counter = console::counter(tournament.expected_runs(), "Scoring");
+    let arena = tournament.run(&counter)?;
+    drop(counter);
+    let command = args.common.command("arena", &args.scenarios, &args.policy, args.runs);
+    let report = Report::new(&arena, &command);
+    output::arena::write(&mut output, &report)?;
+
+    let [(_, regrets), ..] = report.tables();
+    console::say(&format!(
+        "{}. A regret of 1 equals the best fixed pool, and lower is better.",
+        report.title
+    ))?;
+    console::print(&format!("\n{}\n", regrets.for_terminal(console::width())))?;
+    console::say_list(&report.verdict())?;
+    console::print("")?;
+    console::say(&format!(
+        "Results: {} and the files beside it",
+        output.folder().join("report.html").display()
+    ))?;
+    Ok(ExitCode::SUCCESS)
+}
