@@ -110,14 +110,14 @@ def theory_ms(servers: int) -> float:
 def compare_engines(servers: int) -> dict[str, Result]:
     python, model = str(PEER_BUILD / "venv/bin/python"), str(PEERS / "mmc_simpy.py")
     simpy = [python, model, str(servers), str(SIMPY_TASKS)]
-    simcore = [str(PEER_BUILD / "release/mmc_simcore"), str(servers), str(TASKS)]
+    simcore = [str(PEER_BUILD / "release/examples/mmc_simcore"), str(servers), str(TASKS)]
     work: Work = {
         "sim": lambda: sim_queue(servers),
         "SimCore": lambda: peer(simcore, TASKS),
         "SimPy": lambda: peer(simpy, SIMPY_TASKS),
     }
     if servers == 1:
-        work["bare loop"] = lambda: peer([PEER_BUILD / "release/floor"], TASKS)
+        work["bare loop"] = lambda: peer([PEER_BUILD / "release/examples/floor"], TASKS)
     results = quickest(work)
     for name, result in results.items():
         latencies = f"{result.latency_ms:.3f} | {theory_ms(servers):.3f}"
@@ -144,6 +144,7 @@ def build() -> None:
         "build",
         "--release",
         "--quiet",
+        "--examples",
         "--manifest-path",
         PEERS / "Cargo.toml",
         "--target-dir",

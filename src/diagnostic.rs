@@ -92,10 +92,16 @@ impl Diagnostic {
     }
 
     pub(crate) fn unreadable(path: &Path, source: &std::io::Error) -> Self {
-        Self::input(
-            format_args!("cannot read {}: {source}", path.display()),
-            "check the path and its permissions",
-        )
+        let remedy = match source.kind() {
+            std::io::ErrorKind::InvalidData => {
+                "copy the file again, or unpack the part that matters"
+            }
+            std::io::ErrorKind::Unsupported => {
+                "a web page cannot open files: download the scenario, and give it to `sim run`"
+            }
+            _ => "check the path and its permissions",
+        };
+        Self::input(format_args!("cannot read {}: {source}", path.display()), remedy)
     }
 
     pub(crate) fn unwritable(path: &Path, source: &std::io::Error) -> Self {

@@ -32,12 +32,13 @@
 //! | `files` | Writing results into folders, with their pictures and pages |
 //! | `cli` | That, the command line, and runs on real threads |
 
-// The core has sentences and chart data that only the command line uses so far.
+// The core has sentences and chart data that only the command line uses.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 #[cfg(feature = "cli")]
 pub mod cli;
 mod diagnostic;
+mod draft;
 mod engine;
 mod error;
 mod executor;
@@ -47,6 +48,7 @@ mod limits;
 mod logs;
 mod metrics;
 mod model;
+mod numbers;
 #[cfg(feature = "files")]
 mod output;
 pub mod policy;
@@ -59,6 +61,8 @@ mod report;
 mod scenario;
 mod text;
 mod time;
+#[doc(hidden)]
+pub mod web;
 mod workload;
 mod world;
 

@@ -34,6 +34,13 @@ pub const REAL_THREADS: u32 = 2000;
 pub const PLAN_NUMBERS: u64 = 20_000_000;
 pub const SPEEDS: std::ops::RangeInclusive<f64> = 0.01..=10_000.0;
 pub const LOG_BYTES: u64 = 16 << 30;
+/// Logs shrink 10 to 50 times. A gzip may expand this many times, or to this size if that is more.
+pub const GZIP_FACTOR: u64 = 200;
+pub const GZIP_FREE_BYTES: u64 = 64 << 20;
+/// Spans in a file of traces.
+pub const SPANS: usize = 10_000_000;
+/// Keys that one fit varies.
+pub const FREE_KEYS: usize = 6;
 /// One line of a log or of a file of measurements.
 pub const LINE_BYTES: u64 = 1 << 20;
 /// Requests in one log, and tasks in its replay.

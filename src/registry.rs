@@ -48,7 +48,7 @@ impl<T> Registry<T> {
     /// Reads `table` as the kind that it names. Returns that name too.
     pub fn read(&self, table: &mut Settings<'_>, setup: &mut Setup<'_>) -> Result<(String, T)> {
         table.declare(self.common);
-        let names: Vec<&str> = self.entries.iter().map(|entry| entry.name.as_str()).collect();
+        let names: Vec<&str> = self.names().collect();
         let entry = &self.entries[table.field(self.common[0].name)?.index_in(&names)?];
         if let Some(keys) = entry.keys {
             table.allow_only(keys)?;
@@ -56,6 +56,10 @@ impl<T> Registry<T> {
         let value = (entry.read)(table, setup)?;
         table.refuse_unknown_keys()?;
         Ok((entry.name.clone(), value))
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.entries.iter().map(|entry| entry.name.as_str())
     }
 
     pub fn kinds(&self) -> Kinds<'_> {

@@ -6,6 +6,9 @@ mod check;
 mod compare;
 mod console;
 mod editors;
+mod evidence;
+mod fit;
+mod log_args;
 mod new;
 mod observed_args;
 mod real;
@@ -40,10 +43,12 @@ struct Cli {
 enum Command {
     /// Simulate a scenario, chart it and explain it
     Run(Box<run::Args>),
-    /// Write a commented scenario: a shipped example, or one from a few flags
+    /// Write a commented scenario: from a log, from traces, from a few flags, or a shipped example
     New(Box<new::Args>),
     /// Validate a scenario and say what it will do
     Check(check::Args),
+    /// Find the values that make a scenario reproduce your measured curves
+    Fit(Box<fit::Args>),
     /// Compare policies or variants on the same work, in a report
     Compare(compare::Args),
     /// Run a grid over any scenario keys
@@ -80,6 +85,7 @@ fn dispatch(command: Command, policies: &Policies) -> Result<ExitCode> {
         Command::Run(args) => run::execute(&args, policies),
         Command::New(args) => new::execute(&args, policies),
         Command::Check(args) => check::execute(&args, policies),
+        Command::Fit(args) => fit::execute(&args, policies),
         Command::Schema => editors::schema(policies),
         Command::Completions { shell } => editors::completions(shell),
         Command::Compare(args) => compare::execute(&args, policies),

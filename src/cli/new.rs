@@ -3,21 +3,26 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use super::console;
 use super::scenario_args::for_command;
 use super::sketch::Sketch;
+use super::{console, evidence};
 use crate::diagnostic::{Result, suggest};
 use crate::output::Output;
 use crate::policy::Policies;
+use crate::scenario::shipped::{data_for, examples};
 use crate::{Diagnostic, Document, Model};
-
-/// The name and text of each file in `scenarios/`.
-const SHIPPED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/examples.rs"));
 
 #[derive(clap::Args)]
 pub struct Args {
     /// A shipped example. Without one, the flags below make the scenario, or else a starter
     example: Option<String>,
+    /// Draft the scenario from a log, or from OpenTelemetry traces in OTLP JSON
+    #[arg(long, value_name = "FILE")]
+    #[arg(conflicts_with_all = ["example", "arrivals", "cpu", "block", "sync_wait", "awaits", "duration"])]
+    from: Option<PathBuf>,
+    /// The service to take from the traces [default: the one at which most begin]
+    #[arg(long, value_name = "NAME", requires = "from")]
+    service: Option<String>,
     /// List the examples
     #[arg(long, exclusive = true)]
     list: bool,
@@ -46,11 +51,14 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
         }
         Some(name) => example(name)?,
         None => {
-            let starter = args.sketch.starter();
-            let text = starter.as_ref().unwrap_or(&args.sketch).toml(args.policy.as_deref())?;
+            let (sketch, policy) = (&args.sketch, args.policy.as_deref());
+            let text = match &args.from {
+                Some(path) => evidence::toml(path, args.service.as_deref(), sketch, policy)?,
+                None => sketch.starter().as_ref().unwrap_or(sketch).toml(policy)?,
+            };
             let document = Document::from_toml(&text, "command-line")?;
             console::advise(&Model::resolve(&document, policies)?);
-            logs = document.logs_read();
+            logs = document.logs_read().into_iter().chain(args.from.clone()).collect();
             ("scenario", text)
         }
     };
@@ -60,15 +68,16 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     } else {
         write(&path, &text, &logs, args.force)?;
         console::say(&format!(
-            "Wrote {}. `sim check` explains it, and `sim run` simulates it.",
-            path.display()
+            "Wrote {}. {}`sim check` explains it, and `sim run` simulates it.",
+            path.display(),
+            if args.from.is_some() {
+                "Check its lines that are marked GUESS, above all whether each wait blocks its thread. "
+            } else {
+                ""
+            }
         ))?;
     }
     Ok(ExitCode::SUCCESS)
-}
-
-pub fn examples() -> impl Iterator<Item = (&'static str, &'static str)> {
-    SHIPPED.iter().filter_map(|(file, text)| Some((file.strip_suffix(".toml")?, *text)))
 }
 
 fn example(given: &str) -> Result<(&'static str, String)> {
@@ -99,11 +108,10 @@ fn write(path: &Path, text: &str, logs: &[PathBuf], force: bool) -> Result<()> {
         )
     })?;
     let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    let data = SHIPPED.iter().filter(|(file, _)| !file.ends_with(".toml") && text.contains(file));
     // A scenario is no result, so the rule for files that exist is the one below.
     let mut output = for_command(Output::shared(folder)?, true);
     output.protect(logs);
-    for (name, text) in data.copied().chain([(name, text)]) {
+    for (name, text) in [data_for(text), vec![(name, text)]].concat() {
         let path = folder.join(name);
         output.write(name, |file| file.write_all(text.as_bytes()))?;
         let exists = path.symlink_metadata().is_ok();

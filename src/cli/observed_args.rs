@@ -1,4 +1,4 @@
-//! The arguments of `sim run --observed`.
+//! The arguments that go with `--observed`.
 
 use std::path::{Path, PathBuf};
 
@@ -6,17 +6,26 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::console;
 use crate::diagnostic::Result;
+use crate::experiment::{Observed, Reading};
 use crate::logs::{DATE_ORDERS, DECIMAL_MARKS, Spelling};
-use crate::report::observed::{Observed, Reading};
 use crate::{Model, Time};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Measurements")]
 pub struct ObservedArgs {
-    /// Draw these over the run: dotnet-counters CSV or JSON, or a CSV with time_s and any of
-    /// threads, running and pending
+    /// A pool's measured curves: from dotnet-counters, Prometheus or Grafana, or a CSV with time_s
+    /// and any of threads, running and pending
     #[arg(long, value_name = "FILE")]
     observed: Option<PathBuf>,
+    /// The series that has the thread count: its name, or a part that no other has
+    #[arg(long, value_name = "COLUMN", requires = "observed")]
+    observed_threads: Option<String>,
+    /// The series that has the queue length
+    #[arg(long, value_name = "COLUMN", requires = "observed")]
+    observed_pending: Option<String>,
+    /// The series that has the busy threads
+    #[arg(long, value_name = "COLUMN", requires = "observed", hide_short_help = true)]
+    observed_running: Option<String>,
     /// Move the measurements later, or with a minus sign earlier
     #[arg(long, value_name = "DURATION", requires = "observed")]
     #[arg(allow_hyphen_values = true, value_parser = signed_seconds)]
@@ -50,6 +59,8 @@ impl ObservedArgs {
             },
             shift_s: self.observed_shift.unwrap_or(0.0),
             starts: [self.observed_start_threads, None, self.observed_start_pending],
+            chosen: [&self.observed_threads, &self.observed_running, &self.observed_pending]
+                .map(Clone::clone),
         };
         let observed = Observed::read(path, &reading, model)?;
         observed.remarks.notes.iter().for_each(|note| console::note(note));

@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::new::examples;
 use super::{console, signals};
 use crate::diagnostic::Result;
 use crate::experiment::Options;
 use crate::output::Output;
 use crate::policy::Policies;
 use crate::report::format::shell_command;
+use crate::scenario::shipped::examples;
 use crate::{Diagnostic, Document, limits};
 
 #[derive(clap::Args)]

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::ArgGroup;
 
+use super::log_args::LogArgs;
 use crate::diagnostic::Result;
 use crate::{Diagnostic, Document, Time};
 
@@ -32,12 +33,6 @@ pub struct Sketch {
     /// Tasks arrive as in this log. A step then takes `logged` for its duration, as in --block logged
     #[arg(long, value_name = "FILE")]
     log: Option<PathBuf>,
-    /// The log's format [default: csv]
-    #[arg(long, requires = "log", value_parser = ["csv", "iis", "nginx", "jmeter", "k6"])]
-    format: Option<String>,
-    /// The column of times in a csv log [default: one with a usual name, such as timestamp]
-    #[arg(long, value_name = "NAME", requires = "log")]
-    time_column: Option<String>,
     /// Each task first computes for this long, as in 5ms
     #[arg(long, value_name = "DURATION", value_parser = step_duration)]
     cpu: Option<String>,
@@ -53,10 +48,12 @@ pub struct Sketch {
     /// How long to run [default: 60s for --rate and --users, else until the work ends]
     #[arg(long, value_name = "DURATION", value_parser = duration)]
     duration: Option<String>,
+    #[command(flatten)]
+    pub reading: LogArgs,
 }
 
 #[derive(clap::ValueEnum, Clone, Copy, PartialEq)]
-enum Server {
+pub enum Server {
     #[value(aliases = ["aspnet", "aspnetcore"])]
     Kestrel,
     #[value(aliases = ["spring", "spring-boot"])]
@@ -87,23 +84,14 @@ impl Sketch {
             Some(duration) => format!("duration = {}", quoted(duration)),
             None => "# duration = \"60s\"".to_owned(),
         };
-        let (cores, pool) = (self.cores.unwrap_or(8), pool(policy, self.server)?);
-        let server = match self.server {
-            None => "",
-            Some(Server::Kestrel) => "[server]\nkind = \"kestrel\" # ASP.NET Core on Linux\n\n",
-            Some(Server::Tomcat) => "[server]\nkind = \"tomcat\" # as Spring Boot embeds it\n\n",
-        };
+        let service = self.service(policy, None, false)?;
         Ok(format!(
             "\
 # `sim check` says what this scenario will do, and `sim run` simulates it.
 
 {duration} # without it, the run ends with the last task
 
-[machine]
-cores = {cores}
-
-{server}[pool]
-{pool}
+{service}
 [[workload]]
 name = \"tasks\"
 arrivals = {arrivals}
@@ -115,7 +103,41 @@ steps = [
         ))
     }
 
+    /// The tables of the machine, the server and the pool. Evidence may show the `likely` server.
+    pub fn service(
+        &self,
+        policy: Option<&str>,
+        likely: Option<Server>,
+        marks_guesses: bool,
+    ) -> Result<String> {
+        let guess = |is_open: bool, text: &str| {
+            if is_open && marks_guesses { format!(" # GUESS: {text}") } else { String::new() }
+        };
+        let (cores, kind) =
+            (self.cores.unwrap_or(8), self.server.or(likely.filter(|_| policy.is_none())));
+        let server = match kind {
+            None => "",
+            Some(Server::Kestrel) => "[server]\nkind = \"kestrel\" # ASP.NET Core on Linux\n\n",
+            Some(Server::Tomcat) => "[server]\nkind = \"tomcat\" # as Spring Boot embeds it\n\n",
+        };
+        Ok(format!(
+            "[machine]\ncores = {cores}{}\n\n{server}[pool]{}\n{}",
+            guess(self.cores.is_none(), "give those of your service, or --cores"),
+            guess(
+                policy.is_none() && self.server.is_none(),
+                "this pool, with its defaults. --server and --policy choose another"
+            ),
+            pool(policy, kind)?
+        ))
+    }
+
     fn arrivals(&self) -> Result<String> {
+        if self.log.is_none() && self.reading != LogArgs::default() {
+            return Err(Diagnostic::input(
+                "a flag says how to read a log, but there is none",
+                "name it with --log",
+            ));
+        }
         Ok(if let Some(rate) = self.rate {
             let rate = toml::Value::from(rate);
             format!("{{ kind = \"poisson\", rate = {rate} }} # at random, this many a second")
@@ -124,16 +146,7 @@ steps = [
         } else if let Some(users) = self.users {
             format!("{{ kind = \"closed\", users = {users} }} # each sends again when answered")
         } else if let Some(log) = &self.log {
-            let file =
-                std::path::absolute(log).map_err(|error| Diagnostic::unreadable(log, &error))?;
-            let column =
-                self.time_column.iter().map(|name| format!(", time_column = {}", quoted(name)));
-            format!(
-                "{{ kind = \"trace\", file = {}, format = {}{} }}",
-                quoted(&file.to_string_lossy()),
-                quoted(self.format.as_deref().unwrap_or("csv")),
-                column.collect::<String>()
-            )
+            self.reading.arrivals(log, "csv")?
         } else {
             return Err(Diagnostic::input(
                 "there is no scenario, and nothing says when tasks arrive",

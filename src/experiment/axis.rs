@@ -62,14 +62,25 @@ fn split(list: &str) -> impl Iterator<Item = &str> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Unit {
+pub enum Unit {
     None,
     Seconds,
     Kilobytes,
 }
 
+impl Unit {
+    /// As `--set` takes it.
+    pub fn show(self, value: f64) -> String {
+        match self {
+            Self::None => value.to_string(),
+            Self::Seconds => Time::from_secs_f64(value).to_string(),
+            Self::Kilobytes => format!("{value}KB"),
+        }
+    }
+}
+
 /// A value in the terms of its `key`: for a CPU limit, `500m` is no number of minutes.
-fn magnitude(key: &str, text: &str) -> Option<(f64, Unit)> {
+pub fn magnitude(key: &str, text: &str) -> Option<(f64, Unit)> {
     match key.trim().rsplit_once("machine.") {
         Some((_, "cpu_limit")) => Some((quantity::cores(text)?, Unit::None)),
         Some((_, "thread_memory")) => Some((quantity::bytes(text)? / 1024.0, Unit::Kilobytes)),
@@ -119,12 +130,10 @@ fn range(
         let value = from * f64::powf(factor, n as f64) + step * n as f64;
         if value.fract() == 0.0 { value } else { format!("{value:.13e}").parse().unwrap_or(value) }
     };
-    let show = move |value: f64| match unit {
-        Unit::None => value.to_string(),
-        Unit::Seconds => Time::from_secs_f64(value).to_string(),
-        Unit::Kilobytes => format!("{value}KB"),
-    };
-    Ok((0..=limits::SWEEP_POINTS).map(nth).take_while(move |value| *value <= to).map(show))
+    Ok((0..=limits::SWEEP_POINTS)
+        .map(nth)
+        .take_while(move |value| *value <= to)
+        .map(move |value| unit.show(value)))
 }
 
 #[cfg(test)]

@@ -1,5 +1,5 @@
 //! Questions that take many runs to answer: what `sim compare`, `sim sweep`, `sim tune`,
-//! `sim capacity` and `sim arena` do.
+//! `sim capacity`, `sim fit` and `sim arena` do.
 //!
 //! Each function takes the words of its command, and uses every core. Each result serialises, and
 //! with the feature `files` it can write the command's files.
@@ -45,10 +45,12 @@ mod cliff;
 mod compare;
 mod comparison;
 mod exam;
+mod fit;
 mod grid;
 mod incident;
 mod ladder;
 mod load;
+mod observed;
 mod options;
 mod overall;
 mod replications;
@@ -61,13 +63,14 @@ pub use arena::{Arena, Bout, Score, arena};
 pub use capacity::{Capacity, capacity};
 pub use compare::{Comparisons, compare};
 pub use comparison::{Comparison, Entry};
+pub use fit::{Fit, Fitted, fit};
 pub use options::Options;
 pub use sweep::{Swept, sweep};
 pub use tune::{Tuning, tune};
 
 pub use crate::metrics::statistics::Spread;
 pub(crate) use crate::metrics::{Judgement, Obstacle, Target};
-pub(crate) use axis::Axis;
+pub(crate) use axis::{Axis, Unit};
 pub(crate) use bottleneck::{Bottleneck, Diagnosis, Limit};
 pub(crate) use cliff::Cliff;
 pub(crate) use comparison::{FailureKind, Verdict};
@@ -76,9 +79,12 @@ pub(crate) use grid::{Cells, Grid, Row};
 pub(crate) use incident::{Chain, Change, End, Incident, Link, Proposal, Suggestion, Trigger};
 pub(crate) use ladder::Ladder;
 pub(crate) use load::{Demand, Load};
+pub(crate) use observed::{Observed, Reading};
 pub(crate) use overall::{Overall, Standing};
 pub(crate) use replications::Replications;
 pub(crate) use trials::{Progress, RunTotals, Trials};
 pub(crate) use tune::{Advice, Candidate};
 #[cfg(feature = "cli")]
-pub(crate) use {arena::Tournament, capacity::Survey, compare::Contest, sweep::Sweep, tune::Tuner};
+pub(crate) use {
+    arena::Tournament, capacity::Survey, compare::Contest, fit::Fitter, sweep::Sweep, tune::Tuner,
+};

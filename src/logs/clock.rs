@@ -10,8 +10,18 @@ use crate::Diagnostic;
 use crate::diagnostic::Result;
 
 /// The usual names of a column of times.
-pub const TIME_COLUMNS: [&str; 7] =
-    ["time_s", "timestamp", "time", "time_ms", "seconds", "datetime", "t"];
+pub const TIME_COLUMNS: [&str; 10] = [
+    "time_s",
+    "timestamp",
+    "time",
+    "time_ms",
+    "seconds",
+    "datetime",
+    "t",
+    "ts",
+    "time_iso8601",
+    "time_local",
+];
 /// Numbers of seconds from here on are taken for Unix times: 1973.
 const EPOCH_FROM: f64 = 1e8;
 /// The years 2000 to 2100, as a spreadsheet counts days.
@@ -27,7 +37,7 @@ pub struct Unit {
 pub const UNITS: [(&str, Unit); 6] = [
     ("s", Unit::SECONDS),
     ("ms", Unit::MILLISECONDS),
-    ("us", Unit { name: "microseconds", nanos: 1000 }),
+    ("us", Unit::MICROSECONDS),
     ("ns", Unit { name: "nanoseconds", nanos: 1 }),
     ("m", Unit { name: "minutes", nanos: 60 * SECOND }),
     ("d", Unit { name: "days", nanos: DAY }),
@@ -36,6 +46,7 @@ pub const UNITS: [(&str, Unit); 6] = [
 impl Unit {
     pub const SECONDS: Self = Self { name: "seconds", nanos: SECOND };
     pub const MILLISECONDS: Self = Self { name: "milliseconds", nanos: 1_000_000 };
+    pub const MICROSECONDS: Self = Self { name: "microseconds", nanos: 1000 };
 
     /// The unit that a column's name ends in: `elapsed_ms`, `Time (s)`, `DurationMs`.
     pub(super) fn in_name(name: &str) -> Option<Self> {
@@ -60,6 +71,19 @@ pub struct Instant {
 }
 
 impl Instant {
+    pub fn utc(nanos: i64) -> Self {
+        Self { nanos, zone: Some(0) }
+    }
+
+    /// Reads a date with its time of day, as [`fmt::Display`] writes them.
+    pub fn read(text: &str) -> Option<Self> {
+        Self { nanos: 0, zone: None }.read_near(text, None).filter(|instant| instant.is_dated())
+    }
+
+    pub fn has_zone(self) -> bool {
+        self.zone.is_some()
+    }
+
     pub fn is_dated(self) -> bool {
         self.nanos as f64 >= EPOCH_FROM * 1e9
     }

@@ -11,6 +11,20 @@ pub const DAY: i64 = 86_400 * SECOND;
 const MONTHS: [&str; 12] =
     ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 const WEEKDAYS: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
+/// Before and after noon, as locales write them. English comes first.
+const HALVES: [[&str; 2]; 11] = [
+    ["am", "pm"],
+    ["a.m.", "p.m."],
+    ["a. m.", "p. m."],
+    ["a.\u{a0}m.", "p.\u{a0}m."],
+    ["오전", "오후"],
+    ["上午", "下午"],
+    ["午前", "午後"],
+    ["πμ", "μμ"],
+    ["π.μ.", "μ.μ."],
+    ["sa", "ch"],
+    ["ص", "م"],
+];
 
 /// A date and a time of day as written, in nanoseconds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,7 +50,12 @@ impl Calendar {
         let digits = text[..colon].bytes().rev().take_while(u8::is_ascii_digit).count();
         // Web servers put a colon between the year and the hour.
         let (date, time) = text.split_at(if digits == 4 { colon + 1 } else { colon - digits });
-        let written = read_time(time)?;
+        let (date, half) = without_half(date);
+        let (written, is_english) = read_time(time, half)?;
+        if !is_english {
+            // The month comes first by habit only in English.
+            day_first.usual = None;
+        }
         if date != self.latest.0 {
             let midnight = match self.known.get(date) {
                 Some(midnight) => Some(*midnight),
@@ -51,6 +70,16 @@ impl Calendar {
         }
         Some(Written { date: self.latest.1, ..written })
     }
+}
+
+/// East Asian locales put the half of the day before the time.
+fn without_half(date: &str) -> (&str, Option<bool>) {
+    let strip = |(place, half): (usize, &&str)| {
+        Some((date.trim_end().strip_suffix(half)?, Some(place % 2 == 1)))
+    };
+    let found =
+        (!date.is_ascii()).then(|| HALVES.as_flattened().iter().enumerate().find_map(strip));
+    found.flatten().unwrap_or((date, None))
 }
 
 fn midnight(date: Date) -> Option<i64> {
@@ -91,8 +120,8 @@ fn read_date(text: &str, day_first: &mut Question) -> Option<Date> {
     if is_day_first { day_then_month } else { month_then_day }
 }
 
-/// `H:MM`, then perhaps seconds, their fraction, AM or PM, and a zone.
-fn read_time(text: &str) -> Option<Written> {
+/// `H:MM`, then perhaps seconds, their fraction, AM or PM, and a zone. Also whether it is in English.
+fn read_time(text: &str, mut is_afternoon: Option<bool>) -> Option<(Written, bool)> {
     let rest = &mut text.as_bytes();
     let mut hour = digits(rest, 1, 2)?;
     let minute = skip(rest, b":").then(|| digits(rest, 2, 2))??;
@@ -103,29 +132,30 @@ fn read_time(text: &str) -> Option<Written> {
         let length = rest.len();
         nanos = digits(rest, 1, 9)? * 10i64.pow(9 - (length - rest.len()) as u32);
     }
-    let mut zone = None;
+    let (mut zone, mut is_english) = (None, is_afternoon.is_none());
     while let Some(&next) = rest.first() {
-        if skip(rest, b"am") || skip(rest, b"pm") {
-            let afternoon = next.eq_ignore_ascii_case(&b'p');
-            hour = (1..=12).contains(&hour).then_some(hour % 12 + 12 * i64::from(afternoon))?;
-        } else if skip(rest, b"z") || skip(rest, b"utc") || skip(rest, b"gmt") {
+        if skip(rest, b"z") || skip(rest, b"utc") || skip(rest, b"gmt") {
             zone = zone.or(Some(0));
         } else if skip(rest, b"+") || skip(rest, b"-") {
             let hours = digits(rest, 1, 2).filter(|hours| *hours < 24)?;
             skip(rest, b":");
             let ahead = (hours * 60 + digits(rest, 2, 2).unwrap_or(0)) * 60 * SECOND;
             zone = Some(if next == b'+' { ahead } else { -ahead });
-        } else if !(skip(rest, b" ") || skip(rest, "\u{202f}".as_bytes())) {
-            return None;
+        } else if !(skip(rest, b" ")
+            || skip(rest, "\u{202f}".as_bytes())
+            || skip(rest, "\u{a0}".as_bytes()))
+        {
+            let half = HALVES.as_flattened().iter().position(|half| skip(rest, half.as_bytes()))?;
+            (is_afternoon, is_english) = (Some(half % 2 == 1), half < 2);
         }
     }
+    if let Some(is_afternoon) = is_afternoon {
+        hour = (1..=12).contains(&hour).then_some(hour % 12 + 12 * i64::from(is_afternoon))?;
+    }
     // A leap second is the sixtieth.
-    (hour < 24 && minute < 60 && second <= 60).then_some(Written {
-        date: None,
-        time_of_day: ((hour * 60 + minute) * 60 + second) * SECOND + nanos,
-        zone,
-        has_seconds,
-    })
+    let time_of_day = ((hour * 60 + minute) * 60 + second) * SECOND + nanos;
+    let written = Written { date: None, time_of_day, zone, has_seconds };
+    (hour < 24 && minute < 60 && second <= 60).then_some((written, is_english))
 }
 
 fn skip(rest: &mut &[u8], expected: &[u8]) -> bool {
@@ -164,6 +194,9 @@ mod tests {
             "14/Nov/2023:17:13:20 -0500",
             "Tue, 14 Nov 2023 22:13:20 GMT",
             "November 15, 2023 @ 12:13:20 am +02",
+            "14/11/2023 10:13:20 p. m.",
+            "2023. 11. 14. 오후 10:13:20",
+            "2023/11/14 下午 10:13:20",
         ] {
             assert_eq!(utc(text), Some(1_700_000_000 * SECOND), "{text}");
         }

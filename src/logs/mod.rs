@@ -1,22 +1,29 @@
-//! The files that users bring: logs of requests, and measurements of a pool.
+//! The files that users bring: logs of requests, traces, and measurements of a pool.
 //!
 //! Every reader takes its rows from [`records`], its times from [`clock`] and its numbers from
 //! [`spelling`]. A row that cannot be read is counted in a [`Skipped`], which the user is shown.
 
 mod clock;
+mod collector;
 mod dates;
+mod fields;
 mod formats;
+mod gzip;
 mod measurements;
-mod nginx;
 mod records;
 mod requests;
+mod routes;
 mod skipped;
+mod sorter;
 mod spelling;
 mod table;
+pub mod traces;
 
 pub use clock::{Instant, UNITS};
-pub use formats::{Columns, Format};
+pub use collector::Collected;
+pub use formats::{Columns, Format, Pattern, Server, recognise};
 pub use measurements::{Measured, Measurements};
+pub use records::TextFile;
 pub use requests::{Log, LogFile, Request};
 pub use spelling::{DATE_ORDERS, DECIMAL_MARKS, Spelling};
 

@@ -1,16 +1,19 @@
 //! A text file as a stream of records, in bounded memory.
 
 use std::fmt::Display;
-use std::io::{Cursor, Read, Take};
+use std::fs::File;
+use std::io::{BufRead, BufReader, Cursor, Read, Take};
 use std::path::Path;
 use std::sync::Arc;
 
 use csv::{ReaderBuilder, StringRecord, Terminator};
 
+use super::gzip;
 use crate::diagnostic::Result;
 use crate::{Diagnostic, limits, text};
 
 const BUFFER_BYTES: usize = 64 << 10;
+const SAMPLE_LINES: usize = 200;
 
 /// An open file, of which only the first part has been read.
 pub struct TextFile<'a> {
@@ -26,15 +29,21 @@ impl<'a> TextFile<'a> {
             let cause = format!("{name} is larger than the limit of {} GiB", most_bytes >> 30);
             return Err(Diagnostic::input(cause, "cut out the hours that matter"));
         }
-        Self::begin(path, Box::new(text::open(path)?))
+        let file = File::open(path).map_err(|error| Diagnostic::unreadable(path, &error))?;
+        Self::begin(path, BufReader::new(file), most_bytes)
     }
 
     /// `path` only names the bytes in messages.
     pub fn in_memory(path: &'a Path, bytes: Arc<[u8]>) -> Result<Self> {
-        Self::begin(path, Box::new(text::decode(Cursor::new(bytes))))
+        Self::begin(path, Cursor::new(bytes), limits::LOG_BYTES)
     }
 
-    fn begin(path: &'a Path, mut rest: Box<dyn Read>) -> Result<Self> {
+    fn begin(path: &'a Path, mut bytes: impl BufRead + 'static, most_bytes: u64) -> Result<Self> {
+        let mut rest: Box<dyn Read> =
+            match bytes.fill_buf().is_ok_and(|start| start.starts_with(&gzip::MAGIC)) {
+                true => Box::new(text::decode(gzip::Expanding::new(bytes, most_bytes))),
+                false => Box::new(text::decode(bytes)),
+            };
         let (name, mut head) = (path.display(), Vec::new());
         let read = rest.by_ref().take(limits::LINE_BYTES + 1).read_to_end(&mut head);
         read.map_err(|error| Diagnostic::unreadable(path, &error))?;
@@ -43,7 +52,7 @@ impl<'a> TextFile<'a> {
             return Err(Diagnostic::input(format!("{name} is empty"), remedy));
         }
         if head.iter().take(8).any(|byte| matches!(byte, 0..=8 | 0x1f)) {
-            let remedy = "unpack it if it is compressed; from a spreadsheet, save it as CSV";
+            let remedy = "unpack it if it is compressed other than by gzip; from a spreadsheet, save it as CSV";
             return Err(Diagnostic::input(format!("{name} is not a text file"), remedy));
         }
         let file = Self { path, head, rest };
@@ -64,10 +73,25 @@ impl<'a> TextFile<'a> {
         self.head.split_inclusive(move |byte| *byte == line_end)
     }
 
+    /// The first lines that are not blank, from which to learn the file's shape.
+    pub fn sample(&self) -> impl Iterator<Item = &str> {
+        let lines = self.first_lines().filter_map(|line| str::from_utf8(line).ok()).map(str::trim);
+        lines.filter(|line| !line.is_empty()).take(SAMPLE_LINES)
+    }
+
+    pub fn begins_with_key(&self, key: &str) -> bool {
+        self.is_json()
+            && self.head.split(|byte| *byte == b'"').take(20).any(|word| word == key.as_bytes())
+    }
+
+    pub fn into_reader(self) -> impl BufRead {
+        BufReader::with_capacity(BUFFER_BYTES, Cursor::new(self.head).chain(self.rest))
+    }
+
     pub fn into_text(self) -> Result<String> {
-        let mut text = String::new();
-        let read = Cursor::new(self.head).chain(self.rest).read_to_string(&mut text);
-        read.map(|_| text).map_err(|error| Diagnostic::unreadable(self.path, &error))
+        let (path, mut text) = (self.path, String::new());
+        let read = self.into_reader().read_to_string(&mut text);
+        read.map(|_| text).map_err(|error| Diagnostic::unreadable(path, &error))
     }
 
     /// Each line as a record of one cell.
@@ -117,7 +141,10 @@ impl Records<'_> {
             if self.reader.get_ref().limit() == 0 || self.text().len() as u64 > limits::LINE_BYTES {
                 return Err(too_long(self.path, self.line));
             }
-            let found = found.map_err(|error| Diagnostic::unreadable(self.path, &error.into()))?;
+            let found = found.map_err(|error| match error.kind() {
+                csv::ErrorKind::Io(source) => Diagnostic::unreadable(self.path, source),
+                _ => Diagnostic::unreadable(self.path, &error.into()),
+            })?;
             if !found || !self.text().trim_start().is_empty() {
                 return Ok(found);
             }

@@ -75,3 +75,8 @@ pub fn excerpt(text: &str) -> String {
         None => text.trim().to_owned(),
     }
 }
+
+/// As many names as a message can quote.
+pub fn listed(names: &[String]) -> String {
+    names.iter().take(30).map(|name| excerpt(name)).collect::<Vec<_>>().join(", ")
+}

@@ -3,7 +3,7 @@
 use csv::ReaderBuilder;
 
 use super::records::{Records, TextFile};
-use super::skipped::{Flaw, excerpt};
+use super::skipped::{Flaw, listed};
 use crate::Diagnostic;
 use crate::diagnostic::Result;
 
@@ -29,18 +29,27 @@ impl<'a> Table<'a> {
         else {
             let likeliest = lines().min_by_key(|(_, l)| (missing(&l.1).len(), l.1.len() < 2));
             let (index, (_, names)) = likeliest.unwrap_or_default();
-            let shown: Vec<String> = names.iter().take(20).map(|name| excerpt(name)).collect();
             let cause = format!(
                 "{} has no column `{}` within its first {MOST_TITLE_LINES} lines. Line {} has: {}",
                 file.path.display(),
                 missing(&names).join("` and no column `"),
                 index + 1,
-                shown.join(", ")
+                listed(&names)
             );
             return Err(Diagnostic::input(cause, remedy));
         };
         let records = file.into_records(index + 1, ReaderBuilder::new().delimiter(separator));
         Ok(Self { records, separator, names })
+    }
+
+    /// A table whose first columns are known, and which has no header.
+    pub fn headless(file: TextFile<'a>, known: &[&str]) -> Self {
+        let (separator, cells) = split(file.sample().next().unwrap_or_default().as_bytes());
+        let name = |column: usize| {
+            known.get(column).map_or_else(|| (column + 1).to_string(), |name| (*name).to_owned())
+        };
+        let records = file.into_records(0, ReaderBuilder::new().delimiter(separator));
+        Self { records, separator, names: (0..cells.len().max(known.len())).map(name).collect() }
     }
 
     /// The column with the first of these names that the table has.
@@ -86,7 +95,7 @@ impl<'a> Table<'a> {
 }
 
 /// The separator that gives a line the most cells, and those cells.
-fn split(line: &[u8]) -> (u8, Vec<String>) {
+pub fn split(line: &[u8]) -> (u8, Vec<String>) {
     let split_at = |separator| {
         let mut reader = ReaderBuilder::new().delimiter(separator).from_reader(line);
         let header = reader.headers().into_iter().flatten();
@@ -101,7 +110,7 @@ fn bare(cell: &str) -> &str {
     cell.trim_matches(|c: char| c.is_whitespace() || c == '"')
 }
 
-fn position(names: &[String], wanted: &[&str]) -> Option<usize> {
+pub fn position(names: &[String], wanted: &[&str]) -> Option<usize> {
     wanted.iter().find_map(|wanted| {
         let exact = names.iter().position(|name| name == wanted);
         exact.or_else(|| names.iter().position(|name| same_name(name, wanted)))

@@ -39,6 +39,7 @@ pub fn is_result(path: &Path) -> bool {
         Some("json") => text.starts_with('{') && has_version(path),
         // A sweep that was killed at once leaves an empty journal.
         Some("jsonl") => head.is_empty() || first_line.contains(r#""shard":{"index":"#),
+        Some("toml") => first_line == crate::report::fit::FIRST_LINE,
         Some("md" | "html") => is_report(path),
         Some("svg") => text.starts_with(r#"<svg width="1600""#) && text.contains("DejaVu Sans, V"),
         Some("png") => is_chart(&head),

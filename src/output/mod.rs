@@ -5,6 +5,7 @@ mod authorship;
 pub mod capacity;
 pub mod compare;
 mod draw;
+pub mod fit;
 mod folder;
 #[cfg(feature = "cli")]
 pub mod journal;

@@ -9,8 +9,9 @@ pub mod compare;
 mod diagnosis;
 mod exam;
 pub mod explanation;
+pub mod fit;
 pub mod format;
-pub mod observed;
+mod observed;
 #[cfg(feature = "cli")]
 pub mod real;
 pub mod run;

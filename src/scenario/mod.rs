@@ -19,12 +19,14 @@ pub mod retry;
 pub mod schema;
 mod server;
 mod settings;
+pub mod shipped;
 mod slowdown;
 pub mod steps;
 mod trace;
 mod traffic;
 mod variant;
 mod workload;
+mod writing;
 
 pub use arrivals::{Arrivals, Pattern};
 pub use distribution::{Distribution, exponential};
@@ -41,10 +43,12 @@ pub use settings::Settings;
 pub use slowdown::Slowdown;
 pub use steps::{Activity, Demand, Join, Step, Variation, Via, Wait};
 pub use workload::Workload;
+pub use writing::to_toml;
 
 use std::path::Path;
 
 use crate::diagnostic::Result;
+use crate::logs::Instant;
 use crate::{Time, limits};
 use key::{Kind, Shape};
 use replay::LogStore;
@@ -64,6 +68,8 @@ pub struct Scenario {
     /// Tasks that arrive before this are left out of the totals.
     pub warm_up: Time,
     pub warm_threads: u32,
+    /// What a clock shows at 0 s.
+    pub starts_at: Option<Instant>,
     /// The factor on the foreground traffic. The arrivals have it in them already.
     pub load: f64,
     /// As written, each with its place.
@@ -94,6 +100,7 @@ const KEYS: &[Key] = &[
     Key::positive_duration("sample_interval", "The time between rows of the timeline").or("1s"),
     Key::duration("warm_up", "Earlier tasks are left out of the totals").or("0s"),
     Key::whole("warm_threads", 0..=limits::THREADS, "The main pool's threads at the start").or("0"),
+    Key::text("starts_at", "The date and time of 0 s, to line measurements up with"),
     Key::number("load", LOADS, "A factor on the traffic of every foreground workload").or("1.0"),
     Key::new("targets", Kind::List(&Kind::Text), "Conditions such as latency_p99<1s"),
     Key::shape("server", Shape::Server, "The web server in front of the main pool"),
@@ -137,6 +144,7 @@ impl Scenario {
             sample_interval: top.read("sample_interval")?,
             warm_up: top.read("warm_up")?,
             warm_threads: top.read("warm_threads")?,
+            starts_at: read_start(&mut top)?,
             load: top.read("load")?,
             targets: top.list("targets")?.iter().map(read_target).collect::<Result<_>>()?,
             machine: Machine::read(top.table("machine")?)?,
@@ -352,6 +360,14 @@ impl Scenario {
 
 fn read_target(field: &Field<'_>) -> Result<(String, Place)> {
     Ok((field.as_text()?, field.place()))
+}
+
+fn read_start(top: &mut Settings<'_>) -> Result<Option<Instant>> {
+    let text: Option<String> = top.read_optional("starts_at")?;
+    let refuse = || {
+        top.refuse("starts_at", "is no date and time", "write it as \"2025-03-14 09:30:00 UTC\"")
+    };
+    text.map(|text| Instant::read(&text).ok_or_else(refuse)).transpose()
 }
 
 fn read_shutdown(mut table: Settings<'_>) -> Result<Shutdown> {

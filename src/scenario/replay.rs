@@ -71,7 +71,8 @@ impl LogStore {
             let cause = format!("gives {count} tasks, past the limit of {}", limits::LOG_ROWS);
             return Err(trace.factor_place.refuse(cause, "lower it, or narrow `from` and `to`"));
         }
-        let requests = if *factor == 1.0 && window.len() == log.requests.len() {
+        let requests = if *factor == 1.0 && from == Time::ZERO && window.len() == log.requests.len()
+        {
             log.requests.clone()
         } else {
             let shared = replays.entry((from, to, factor.to_bits())).or_default();

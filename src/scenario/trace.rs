@@ -1,12 +1,15 @@
 //! Arrivals of kind `trace`: which log, which part of it, and how many times its traffic.
 
 use super::field::Place;
+use super::key::Kind;
 use super::replay::Replay;
 use super::workload::Surroundings;
 use super::{Key, Settings};
 use crate::Time;
 use crate::diagnostic::Result;
-use crate::logs::{Columns, DATE_ORDERS, DECIMAL_MARKS, Format, LogFile, Spelling, UNITS};
+use crate::logs::{
+    Columns, DATE_ORDERS, DECIMAL_MARKS, Format, LogFile, Pattern, Server, Spelling, UNITS,
+};
 
 #[derive(Clone, Debug)]
 pub struct Trace {
@@ -29,21 +32,33 @@ pub(super) struct Edge {
     pub place: Place,
 }
 
-const FORMATS: [(&str, Option<Format>); 5] = [
-    ("csv", None),
+const NO_COLUMNS: Columns = Columns { time: None, date: None, duration: None };
+/// A load balancer's pattern cannot be made at compile time.
+const FORMATS: [(&str, Option<Format>); 9] = [
+    ("csv", Some(Format::Csv(NO_COLUMNS))),
     ("iis", Some(Format::Iis)),
-    ("nginx", Some(Format::Nginx)),
+    ("nginx", Some(Format::Access(Server::Nginx))),
     ("jmeter", Some(Format::Jmeter)),
     ("k6", Some(Format::K6)),
+    ("json", Some(Format::Json(NO_COLUMNS))),
+    ("apache", Some(Format::Access(Server::Apache))),
+    ("tomcat", Some(Format::Access(Server::Tomcat))),
+    ("alb", None),
 ];
 const MOMENTS: [(&str, bool); 2] = [("start", false), ("end", true)];
 
 pub const KEYS: &[Key] = &[
     Key::text("file", "The log: absolute, or relative to the scenario").required("\"access.log\""),
     Key::choice("format", &FORMATS, "The log's format").or("csv"),
-    Key::text("time_column", "For csv: the column of times"),
-    Key::text("date_column", "For csv: the column of dates, if they stand apart"),
-    Key::text("duration_column", "For csv: the column of durations"),
+    Key::text("time_column", "For csv and json: the column of times"),
+    Key::text("date_column", "For csv and json: the column of dates, if they stand apart"),
+    Key::text("duration_column", "For csv and json: the column of durations"),
+    Key::text("log_format", "For nginx, apache and tomcat: the server's own pattern"),
+    Key::new(
+        "where",
+        Kind::Named(&Kind::Either(&[Kind::Text, Kind::Whole(0, i64::MAX as i128), Kind::Flag])),
+        "The value that each of these fields must have",
+    ),
     Key::choice("time_is", &MOMENTS, "Which moment of a request is logged"),
     Key::choice("time_unit", &UNITS, "The unit of times that are numbers"),
     Key::choice("duration_unit", &UNITS, "The unit of durations"),
@@ -102,22 +117,50 @@ fn read_file(
         },
         spread: table.read("spread")?,
         needs_durations,
+        conditions: read_conditions(table)?,
     })
 }
 
 fn read_format(table: &mut Settings<'_>) -> Result<Format> {
-    let [time, date, duration] = ["time_column", "date_column", "duration_column"];
-    match table.choose("format", &FORMATS)? {
-        None => Ok(Format::Csv(Columns {
-            time: table.read_optional(time)?,
-            date: table.read_optional(date)?,
-            duration: table.read_optional(duration)?,
-        })),
-        Some(format) => match [time, date, duration].into_iter().find(|key| table.is_stated(key)) {
-            Some(key) => Err(table.refuse(key, "only format = \"csv\" has columns", "remove it")),
-            None => Ok(format),
-        },
+    let keys @ [time, date, duration] = ["time_column", "date_column", "duration_column"];
+    let mut format = table
+        .choose("format", &FORMATS)?
+        .unwrap_or_else(|| Format::Pattern(Pattern::of_a_load_balancer()));
+    if let Format::Csv(columns) | Format::Json(columns) = &mut format {
+        (columns.time, columns.date) = (table.read_optional(time)?, table.read_optional(date)?);
+        columns.duration = table.read_optional(duration)?;
+    } else if let Some(key) = keys.into_iter().find(|key| table.is_stated(key)) {
+        return Err(table.refuse(key, "only the formats csv and json have columns", "remove it"));
     }
+    match (format, table.read_optional::<String>("log_format")?) {
+        (format, None) => Ok(format),
+        (Format::Access(server), Some(text)) => {
+            Pattern::parse(server, &text).map(Format::Pattern).map_err(|cause| {
+                table.refuse(
+                    "log_format",
+                    cause,
+                    "copy the pattern from the server's configuration, between single quotes",
+                )
+            })
+        }
+        _ => Err(table.refuse(
+            "log_format",
+            "only the formats nginx, apache and tomcat have a pattern",
+            "set `format` (--format) to the server's name",
+        )),
+    }
+}
+
+fn read_conditions(table: &mut Settings<'_>) -> Result<Vec<(String, String)>> {
+    let mut conditions = Vec::new();
+    if let Some(mut fields) = table.optional_table("where")? {
+        for (name, field) in fields.entries() {
+            let whole = || field.whole_within(0..=i64::MAX).map(|number| number.to_string()).ok();
+            let other = whole().or_else(|| Some(field.as_flag().ok()?.to_string()));
+            conditions.push((name, other.map_or_else(|| field.as_text(), Ok)?));
+        }
+    }
+    Ok(conditions)
 }
 
 fn read_edge(table: &mut Settings<'_>, key: &'static str, default: Time) -> Result<Edge> {

@@ -20,8 +20,8 @@ fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str>
     fenced.filter(move |(marked, _)| marked.trim() == language).map(|(_, content)| content)
 }
 
-/// Runs the `sim` commands in order, beside a copy of the files that they name. Returns how many.
-fn run_commands<'a>(lines: impl Iterator<Item = &'a str>) -> usize {
+/// Runs the `sim` commands in order, beside a copy of the files that they name. Returns what each printed.
+fn run_commands<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<String> {
     let sandbox = Sandbox::new();
     for folder in ["scenarios", "tests/data/published"] {
         std::fs::create_dir_all(sandbox.path(folder)).unwrap();
@@ -37,13 +37,24 @@ fn run_commands<'a>(lines: impl Iterator<Item = &'a str>) -> usize {
         let words = shlex::split(arguments).unwrap();
         sandbox.ok(&words.iter().map(String::as_str).collect::<Vec<_>>())
     };
-    lines.filter_map(arguments).map(run).count()
+    lines.filter_map(arguments).map(run).collect()
 }
 
 #[test]
 fn the_manuals_commands_run() {
-    let run = |(_, page): &(PathBuf, String)| run_commands(blocks(page, "sh").flat_map(str::lines));
+    let run =
+        |(_, page): &(PathBuf, String)| run_commands(blocks(page, "sh").flat_map(str::lines)).len();
     assert!(pages().iter().map(run).sum::<usize>() >= 20);
+}
+
+#[test]
+fn the_incident_goes_from_evidence_to_a_line_to_paste() {
+    let page = std::fs::read_to_string(repo("docs/incident.md")).unwrap();
+    let printed = run_commands(blocks(&page, "sh").flat_map(str::lines)).concat();
+    assert!(printed.contains("The scenario fits"), "{printed}");
+    // The files were made with 30 requests a second that hold a thread for 0.8 s, which need 24 threads.
+    let pasted = printed.split("SetMinThreads(").nth(1).and_then(|rest| rest.split(',').next());
+    assert!((24..=48).contains(&pasted.unwrap().parse::<u32>().unwrap()), "{printed}");
 }
 
 #[test]
@@ -54,7 +65,7 @@ fn the_commands_in_the_scenarios_comments_run() {
         .collect();
     let commands =
         texts.iter().flat_map(|text| text.lines()).filter_map(|line| line.strip_prefix("#   "));
-    assert!(run_commands(commands.filter(|command| !command.contains("--backend"))) >= 8);
+    assert!(run_commands(commands.filter(|command| !command.contains("--backend"))).len() >= 8);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use threadpool_sim::{Document, Model};
 use crate::support::Sandbox;
 
 pub const LOGGED: &str = r#"{ dist = "logged" }"#;
-const BRIEF: &str = "\"1ms\"";
+pub const BRIEF: &str = "\"1ms\"";
 
 pub fn prepare(log: impl AsRef<[u8]>, keys: &str, block: &str) -> Sandbox {
     let sandbox = Sandbox::new();

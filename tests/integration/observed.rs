@@ -1,10 +1,10 @@
 //! `sim run --observed`, against a pool that has 20 threads throughout.
 
 use proptest::prelude::*;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::logs_properties::seeded;
-use crate::support::Sandbox;
+use crate::support::{Sandbox, repo};
 
 const STEADY: &str = r#"
     duration = "60s"
@@ -72,6 +72,75 @@ fn a_file_without_the_pool_is_refused() {
     {
         sandbox.write("o", file);
         sandbox.refused(&["run", "s.toml", "--observed", "o"], &[words]);
+    }
+}
+
+#[test]
+fn older_and_local_counters_line_up_in_local_time() {
+    let scenario = format!(
+        "starts_at = '2025-03-14 09:00:00 +01:00'\n{}",
+        STEADY.replace("\"60s\"", "\"1h\"")
+    );
+    for name in ["false-z.json", "2019.json", "ko.csv", "es_mx.csv"] {
+        let file =
+            std::fs::read_to_string(repo(&format!("tests/data/faults/logs/counters-{name}")))
+                .unwrap();
+        let observed = observe(&scenario, &file, &[]);
+        // The threads are 4, 5 and 6, against 20.
+        assert_eq!(
+            (&observed["start_s"], &observed["errors"]["threads"]),
+            (&1800.0.into(), &1.5.into()),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn dashboards_are_known_by_their_names_and_several_series_need_a_choice() {
+    let prometheus = |series: &[(&str, &str, u32)]| {
+        let one = |(name, pod, level): &(&str, &str, u32)| json!({ "metric": { "__name__": name, "pod": pod }, "values": [[1741944600, level.to_string()], [1741944615.5, level.to_string()]] });
+        json!({ "status": "success", "data": { "resultType": "matrix", "result": series.iter().map(one).collect::<Value>() } }).to_string()
+    };
+    let grafana = |series: &[(&str, &str, u32)]| {
+        let names: String = series
+            .iter()
+            .map(|(name, pod, _)| format!(",\"{name}{{pod=\"\"{pod}\"\"}}\""))
+            .collect();
+        let levels: String = series.iter().map(|(.., level)| format!(",{level}")).collect();
+        format!(
+            "sep=,\n\"Time\"{names}\n2025-03-14 09:30:00{levels}\n2025-03-14 09:30:15{levels}\n"
+        )
+    };
+    let shift = "--observed-shift=1s";
+    for export in [&prometheus as &dyn Fn(&[(&str, &str, u32)]) -> String, &grafana] {
+        for (threads, queue) in [
+            ("dotnet_thread_pool_thread_count_total", "dotnet_thread_pool_queue_length_total"),
+            ("jetty_threads_current", "jetty_threads_jobs"),
+            ("tomcat_threads_current_threads", "executor_queued_tasks"),
+        ] {
+            let file = export(&[("up", "a", 1), (threads, "a", 25), (queue, "a", 40)]);
+            assert_eq!(
+                observe(STEADY, &file, &[shift])["errors"],
+                json!({ "threads": 0.2, "pending": 1.0 })
+            );
+        }
+        let two = export(&[
+            ("executor_pool_size_threads", "a", 25),
+            ("executor_pool_size_threads", "b", 40),
+        ]);
+        assert_eq!(
+            observe(STEADY, &two, &[shift, "--observed-threads", "pod=\"b\""])["errors"]["threads"],
+            0.5
+        );
+        let sandbox = Sandbox::new();
+        sandbox.write("s.toml", STEADY);
+        for file in [two, export(&[("ours", "a", 1), ("ours", "b", 1)])] {
+            sandbox.write("o", file);
+            sandbox.refused(
+                &["run", "s.toml", "--observed", "o"],
+                &["pod=\"a\"", "pod=\"b\"", "--observed-threads"],
+            );
+        }
     }
 }
 

@@ -79,8 +79,8 @@ function drawMoments(chart, moments, namesThem) {
 }
 
 /** @param {HTMLElement} box @param {Figure} figure @param {Panel} panel @param {[number, number]} whole
- * @param {(min: number, max: number) => void} show */
-function drawPanel(box, figure, panel, whole, show) {
+ * @param {(min: number, max: number) => void} show @param {number} top The vertical axis reaches this at least. */
+function drawPanel(box, figure, panel, whole, show, top) {
   const bands = panel.series.filter(({ lowerEdge }) => lowerEdge[0].length > 0);
   /** @param {Series} series */
   const lowerEdgeOf = (series) => 1 + panel.series.length + bands.indexOf(series);
@@ -91,9 +91,9 @@ function drawPanel(box, figure, panel, whole, show) {
     return series.shape === "layer" ? digits(value - low) : `${digits(low)} to ${digits(value)}`;
   };
   /** @type {uPlot.Scale} */
-  const fromZero = { range: (_, low, high) => [Math.min(0, low), 1.1 * high || 1] };
+  const fromZero = { range: (_, low, high) => [Math.min(0, low), 1.1 * Math.max(high, top) || 1] };
   /** @type {uPlot.Scale} */
-  const logarithmic = { distr: 3, range: (_, low, high) => uPlot.rangeLog(low / 1.2 || 1, high * 1.2 || 10, 10, true) };
+  const logarithmic = { distr: 3, range: (_, low, high) => uPlot.rangeLog(low / 1.2 || 1, Math.max(high, top) * 1.2 || 10, 10, true) };
   /** @type {uPlot.Options} */
   const options = {
     width: box.clientWidth,
@@ -135,8 +135,10 @@ function drawPanel(box, figure, panel, whole, show) {
   const resize = (width) => chart.setSize({ width, height: options.height });
   const observer = new ResizeObserver(() => resize(box.clientWidth));
   observer.observe(box);
-  addEventListener("beforeprint", () => (observer.disconnect(), resize(PRINT_WIDTH)));
-  addEventListener("afterprint", () => observer.observe(box));
+  const life = new AbortController();
+  addEventListener("beforeprint", () => (observer.disconnect(), resize(PRINT_WIDTH)), life);
+  addEventListener("afterprint", () => observer.observe(box), life);
+  chart.hooks.destroy = [() => (observer.disconnect(), life.abort())];
   return Object.assign(box, { chart }).chart;
 }
 
@@ -172,10 +174,10 @@ function zoomButtons(isLog, whole, shown, show) {
   return bar;
 }
 
-/** The horizontal extent of a figure. Lone dots get room around them.
- * @param {Figure} figure @returns {[number, number]} */
-function extent(figure) {
-  const series = figure.panels.flatMap((panel) => panel.series);
+/** The horizontal extent of a figure and its peers. Lone dots get room around them.
+ * @param {Figure} figure @param {Figure[]} peers @returns {[number, number]} */
+function extent(figure, peers) {
+  const series = [figure, ...peers].flatMap(({ panels }) => panels).flatMap((panel) => panel.series);
   const ends = series.flatMap(({ points: [xs] }) => [xs[0], xs[xs.length - 1]]);
   const [min, max] = [Math.min(...ends), Math.max(...ends)];
   const areDots = series.every(({ points: [xs] }) => xs.length === 1);
@@ -183,11 +185,11 @@ function extent(figure) {
   return areDots ? [0, 1.1 * max || 1] : [min, max];
 }
 
-/** Draws `figure` at the end of `parent`. Its panels zoom together.
- * @param {HTMLElement} parent @param {Figure} figure */
+/** Draws `figure` at the end of `parent`. Its panels zoom together, and its axes take in those of its `peers`.
+ * @param {HTMLElement} parent @param {Figure} figure @param {Figure[]} peers */
 // oxlint-disable-next-line no-unused-vars -- The page calls it.
-function drawFigure(parent, figure) {
-  const whole = extent(figure);
+function drawFigure(parent, figure, peers = []) {
+  const whole = extent(figure, peers);
   /** @type {uPlot[]} */
   const charts = [];
   /** @param {number} min @param {number} max */
@@ -197,9 +199,12 @@ function drawFigure(parent, figure) {
   for (const panel of figure.panels.filter(({ series }) => series.length > 0)) {
     const box = parent.appendChild(Object.assign(document.createElement("div"), { className: "panel" }));
     if (panel.heading) box.append(Object.assign(document.createElement("h4"), { textContent: panel.heading }));
-    const chart = drawPanel(box, figure, panel, whole, show);
+    const alike = peers.flatMap(({ panels }) => panels[figure.panels.indexOf(panel)]?.series ?? []);
+    const top = alike.flatMap(({ points }) => points[1]).reduce((a, b) => Math.max(a, b), 0);
+    const chart = drawPanel(box, figure, panel, whole, show, top);
     const names = panel.series.map(({ label }) => label).filter(Boolean).join(", ");
     Object.assign(chart.ctx.canvas, { role: "img", ariaLabel: `${panel.yLabel} against ${figure.xLabel}: ${names}` });
     charts.push(chart);
   }
+  return charts;
 }

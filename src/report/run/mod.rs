@@ -11,9 +11,8 @@ pub use summary::summary_json;
 use super::chart::Figure;
 use super::explanation::Explanation;
 use super::format::{Table, seconds};
-use super::observed::Observed;
 use crate::Model;
-use crate::experiment::{Cliff, Replications};
+use crate::experiment::{Cliff, Observed, Replications};
 
 /// All that the terminal and the page show of a run.
 pub struct Report {

@@ -1,0 +1,51 @@
+//! Arrivals as a rate that changes in steps, and only where chance cannot explain the change.
+
+use super::rounded;
+
+const MOST_BINS: f64 = 2000.0;
+const MOST_CHANGES: usize = 30;
+
+/// The keys of the arrivals' table. All the `arrivals` lie before `length_s`, which is whole.
+pub fn toml(arrivals: impl Iterator<Item = f64>, length_s: f64) -> String {
+    let bin_s = (length_s / MOST_BINS).ceil();
+    // The time of each edge between bins, and the arrivals before it.
+    let mut edges: Vec<(f64, f64)> = (0..=(length_s / bin_s).ceil() as usize)
+        .map(|edge| ((edge as f64 * bin_s).min(length_s), 0.0))
+        .collect();
+    arrivals.for_each(|at_s| edges[(at_s / bin_s) as usize + 1].1 += 1.0);
+    (1..edges.len()).for_each(|edge| edges[edge].1 += edges[edge - 1].1);
+    // With less, pure chance would often pass for a change somewhere.
+    let mut penalty = (edges.len() as f64).ln() + 2.0;
+    let mut steps = likeliest_steps(&edges, penalty);
+    while steps.len() > MOST_CHANGES + 1 {
+        penalty *= 1.5;
+        steps = likeliest_steps(&edges, penalty);
+    }
+    let change = |(at_s, rate): &(f64, f64)| {
+        format!("  {{ at = \"{at_s}s\", rate = {} }},\n", rounded(*rate))
+    };
+    let changes: String = steps[1..].iter().map(change).collect();
+    let changes = if changes.is_empty() { changes } else { format!("changes = [\n{changes}]\n") };
+    format!("kind = \"poisson\"\nrate = {}\n{changes}", rounded(steps[0].1))
+}
+
+/// The start and the rate of each step, chosen for the highest Poisson likelihood less a `penalty` for each.
+fn likeliest_steps(edges: &[(f64, f64)], penalty: f64) -> Vec<(f64, f64)> {
+    let rate =
+        |from: usize, to: usize| (edges[to].1 - edges[from].1) / (edges[to].0 - edges[from].0);
+    let gain = |from: usize, to: usize| {
+        (edges[to].1 - edges[from].1) * rate(from, to).max(f64::MIN_POSITIVE).ln() - penalty
+    };
+    // For each edge, the best score up to it, and where its last step begins.
+    let mut best = vec![(0.0, 0)];
+    for to in 1..edges.len() {
+        let choices = (0..to).map(|from| (best[from].0 + gain(from, to), from));
+        best.extend(choices.max_by(|a: &(f64, usize), b| a.0.total_cmp(&b.0)));
+    }
+    let ends = std::iter::successors(Some(edges.len() - 1), |to| {
+        Some(best[*to].1).filter(|from| *from > 0)
+    });
+    let mut steps: Vec<_> = ends.map(|to| (edges[best[to].1].0, rate(best[to].1, to))).collect();
+    steps.reverse();
+    steps
+}

@@ -1,0 +1,91 @@
+//! The columns that the user names, in a table or in JSON.
+
+use crate::Diagnostic;
+use crate::diagnostic::Result;
+use crate::logs::clock::{TIME_COLUMNS, Unit};
+use crate::logs::collector::{Collector, Layout};
+use crate::logs::skipped::listed;
+use crate::logs::table::position;
+
+/// A column whose name has one of these may hold durations.
+const DURATION_WORDS: [&str; 8] = [
+    "duration",
+    "elapsed",
+    "latency",
+    "taken",
+    "took",
+    "responsetime",
+    "requesttime",
+    "servicetime",
+];
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Columns {
+    /// Without it, one of [`TIME_COLUMNS`].
+    pub time: Option<String>,
+    /// If the date is apart from the time of day.
+    pub date: Option<String>,
+    pub duration: Option<String>,
+}
+
+impl Columns {
+    /// For each column that must be there, the names that it may have.
+    pub fn wanted(&self) -> Vec<Vec<&str>> {
+        let time = self.time.as_deref().map_or(TIME_COLUMNS.to_vec(), |name| vec![name]);
+        [time]
+            .into_iter()
+            .chain([&self.date, &self.duration].into_iter().flatten().map(|name| vec![&**name]))
+            .collect()
+    }
+
+    /// Finds them among `names`, with their units. Also returns all the columns that are read.
+    pub fn bind(&self, names: &[String], log: &mut Collector<'_>) -> Result<(Layout, Vec<usize>)> {
+        let (file, wanted) = (log.file.path.display(), self.wanted());
+        if let Some(missing) = wanted.iter().find(|group| position(names, group).is_none()) {
+            let cause = format!(
+                "{file} has no field `{}` in its first lines. They have: {}",
+                missing[0],
+                listed(names)
+            );
+            return Err(Diagnostic::input(cause, log.file.format.remedy()));
+        }
+        let named = |name: &Option<String>| position(names, &[name.as_deref()?]);
+        let time = position(names, &wanted[0]).unwrap_or_default();
+        let mut layout = Layout { date: named(&self.date), time, duration: named(&self.duration) };
+
+        let likely: Vec<usize> =
+            (0..names.len()).filter(|at| *at != time && may_be_a_duration(&names[*at])).collect();
+        let example = likely.first().map_or("NAME", |at| &names[*at]);
+        log.duration_remedy = format!(
+            "name the column of durations: set `duration_column`, or give --duration-column {}",
+            shlex::try_quote(example).unwrap_or_default()
+        );
+        if layout.duration.is_none() && log.is_surveying() {
+            if likely.len() > 1 {
+                let likely: Vec<String> = likely.iter().map(|at| names[*at].clone()).collect();
+                let cause =
+                    format!("{file}: several columns could be the duration: {}", listed(&likely));
+                return Err(Diagnostic::input(cause, &log.duration_remedy));
+            }
+            layout.duration = likely.first().copied();
+        }
+
+        log.clock.unit = log.clock.unit.or(Unit::in_name(&names[time]));
+        if let Some(name) = layout.duration.map(|column| &names[column]) {
+            log.duration_unit = log.duration_unit.or(Unit::in_name(name));
+            if log.duration_unit.is_none() {
+                let cause = format!("{file}: the column `{name}` has no unit");
+                return Err(Diagnostic::input(
+                    cause,
+                    "set `duration_unit` (--duration-unit) to \"s\", \"ms\" or \"us\"",
+                ));
+            }
+        }
+        Ok((layout, log.bind(names, layout)?))
+    }
+}
+
+fn may_be_a_duration(name: &str) -> bool {
+    let letters = name.to_lowercase().replace(|c: char| !c.is_alphabetic(), "");
+    DURATION_WORDS.iter().any(|word| letters.contains(word))
+}

@@ -1,0 +1,94 @@
+//! The W3C format of IIS, CloudFront and others. The columns follow the latest `#Fields:` line.
+
+use crate::diagnostic::Result;
+use crate::logs::clock::Unit;
+use crate::logs::collector::{Collector, Layout};
+use crate::logs::records::TextFile;
+use crate::logs::skipped::Flaw;
+use crate::logs::table::{position, same_name};
+
+pub fn read(file: TextFile<'_>, log: &mut Collector<'_>) -> Result<()> {
+    let mut lines = file.into_lines();
+    let (mut width, mut layout) = (0, None);
+    let (mut header_date, mut writer) = (String::new(), Writer::Unnamed);
+    log.clock.usual_zone = Some(0);
+    log.duration_remedy = "have the server log `time-taken`".to_owned();
+    while lines.advance()? {
+        // Files that were joined have a byte-order mark in the middle.
+        let line = lines.text().trim_start().trim_start_matches('\u{feff}');
+        if let Some(directive) = line.strip_prefix('#') {
+            let (name, value) = directive.split_once(':').unwrap_or_default();
+            if same_name(name, "Fields") {
+                let names: Vec<String> =
+                    value.split_ascii_whitespace().map(str::to_owned).collect();
+                let [date, time, duration] =
+                    ["date", "time", "time-taken"].map(|name| position(&names, &[name]));
+                // Without a column of dates, the header's date stands after the last column.
+                (width, layout) = (
+                    names.len(),
+                    time.map(|time| Layout { date: date.or(Some(names.len())), time, duration }),
+                );
+                layout.map(|layout| log.bind(&names, layout)).transpose()?;
+                if position(&names, &["x-edge-location"]).is_some() {
+                    writer = Writer::CloudFront;
+                }
+            } else if same_name(name, "Date") {
+                value
+                    .split_ascii_whitespace()
+                    .next()
+                    .unwrap_or_default()
+                    .clone_into(&mut header_date);
+            } else if same_name(name, "Software") {
+                let is_microsoft =
+                    ["microsoft", "iis"].iter().any(|word| value.to_lowercase().contains(word));
+                writer = if is_microsoft { Writer::Microsoft } else { Writer::Other };
+            }
+            continue;
+        }
+        let mut cells = Vec::with_capacity(width + 1);
+        cells.extend(line.split_ascii_whitespace().chain([header_date.as_str()]));
+        match layout {
+            None => {
+                log.skip(lines.line, Flaw::new("no `#Fields:` line above that names `time`", line))?
+            }
+            Some(_) if cells.len() != width + 1 => {
+                log.skip(lines.line, Flaw::new("other fields than `#Fields:` names", line))?
+            }
+            Some(Layout { duration, .. }) => {
+                let taken = duration
+                    .map(|at| cells[at])
+                    .filter(|taken| *taken != "-" && log.file.duration_unit.is_none());
+                if let Some(taken) = taken {
+                    let unit = writer.unit_of(taken, log.duration_unit).ok_or_else(|| {
+                        let cause = format!("`time-taken` is {taken}, which IIS gives in milliseconds and other servers in seconds");
+                        lines.error_at(lines.line, cause, "set `duration_unit` (--duration-unit) to \"ms\" or \"s\"")
+                    })?;
+                    log.duration_unit = Some(unit);
+                }
+                log.add(lines.line, |column| cells[column], false)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+#[derive(Clone, Copy)]
+enum Writer {
+    Microsoft,
+    CloudFront,
+    Other,
+    Unnamed,
+}
+
+impl Writer {
+    /// The standard says seconds, with a fraction. IIS writes whole milliseconds.
+    fn unit_of(self, taken: &str, so_far: Option<Unit>) -> Option<Unit> {
+        let unit = match (self, taken.contains('.')) {
+            (Self::Microsoft, _) => Unit::MILLISECONDS,
+            (Self::CloudFront, _) | (_, true) => Unit::SECONDS,
+            (Self::Other, false) => so_far?,
+            (Self::Unnamed, false) => so_far.unwrap_or(Unit::MILLISECONDS),
+        };
+        so_far.is_none_or(|so_far| so_far == unit).then_some(unit)
+    }
+}

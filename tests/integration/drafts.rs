@@ -1,0 +1,160 @@
+//! `sim new --from`, on evidence that is made from known numbers.
+
+use serde_json::{Value, json};
+use threadpool_sim::Time;
+
+use crate::compare::words;
+use crate::support::Sandbox;
+
+const START: f64 = 1_741_944_600.0;
+const PERSONAL: [&str; 7] = ["alice", "bob", "secret", "192.0.2", "example.com", "4711", "Mozilla"];
+
+/// The text of the draft, and the scenario in full.
+fn draft(evidence: &str) -> (String, Value) {
+    let sandbox = Sandbox::new();
+    sandbox.write("evidence", evidence);
+    sandbox.ok(&words("new --from evidence --out s.toml"));
+    sandbox.ok(&words("run s.toml --no-charts --out o"));
+    let text = sandbox.read("s.toml");
+    assert!(PERSONAL.iter().all(|word| !text.contains(word)), "{text}");
+    (text, sandbox.json("o/summary.json")["scenario"].take())
+}
+
+#[track_caller]
+fn assert_near(value: &Value, expected: f64) {
+    let found = value
+        .as_f64()
+        .unwrap_or_else(|| value.as_str().unwrap().parse::<Time>().unwrap().as_secs_f64());
+    assert!((found / expected - 1.0).abs() < 0.1, "{value} for {expected}");
+}
+
+/// Evenly spread over 0..1, in no order.
+fn share(number: u32) -> f64 {
+    (f64::from(number) * 0.618_033_988_749_895 + 0.5).fract()
+}
+
+#[test]
+fn a_log_gives_routes_their_rates_and_their_calm_durations() {
+    let mut log = String::new();
+    let mut request = |at: f64, path: &str, status: u32, seconds: f64| {
+        log += &format!(
+            "192.0.2.7 - alice {:.3} \"GET {path} HTTP/1.1\" {status} 12 \"-\" \"Mozilla\" {seconds:.3}\n",
+            START + at + seconds
+        );
+    };
+    // 10 a second for a minute, and then 40 a second that queue for 5 s or fail at once.
+    for number in 0..3000 {
+        let is_calm = number < 600;
+        let at =
+            if is_calm { f64::from(number) / 10.0 } else { 60.0 + f64::from(number - 600) / 40.0 };
+        let seconds = -0.2 * (1.0 - share(number)).ln() + if is_calm { 0.0 } else { 5.0 };
+        let (status, seconds) = if number > 2800 { (503, 0.001) } else { (200, seconds) };
+        request(at, &format!("/orders/4711{number}?token=secret"), status, seconds);
+    }
+    for number in 0..240 {
+        request(
+            f64::from(number) / 2.0,
+            ["/users/alice/cart", "/users/bob@example.com/cart"][number as usize % 2],
+            200,
+            0.05,
+        );
+    }
+    (0..20).for_each(|number| {
+        request(f64::from(number), &format!("/rare{}", "e".repeat(number as usize)), 200, 0.01)
+    });
+
+    let (text, scenario) = draft(&log);
+    let [orders, carts, other] = [0, 1, 2].map(|place| &scenario["workload"][place]);
+    assert_eq!(
+        [&orders["name"], &carts["name"], &other["name"]],
+        ["get-orders-id", "get-users-id-cart", "other"]
+    );
+    let (arrivals, change) = (&orders["arrivals"], &orders["arrivals"]["changes"][0]);
+    assert_near(&arrivals["rate"], 10.0);
+    assert_near(&change["at"], 60.0);
+    assert_near(&change["rate"], 40.0);
+    assert_near(&orders["steps"][1]["block"]["mean"], 0.2);
+    assert_near(&carts["arrivals"]["rate"], 2.0);
+    assert_near(&carts["steps"][1]["block"], 0.05);
+    assert!(text.contains("calm part") && text.contains("GUESS: it blocks its thread"), "{text}");
+}
+
+#[test]
+fn traces_give_the_steps() {
+    let export = |number: u32| {
+        let span = |id: u32,
+                    parent: u32,
+                    kind: u32,
+                    [from, to]: [f64; 2],
+                    attributes: &[(&str, &str)]| {
+            let nanos = |ms: f64| {
+                (START as u64 * 1_000_000_000 + (1e6 * (100.0 * f64::from(number) + ms)) as u64)
+                    .to_string()
+            };
+            let attributes: Value = attributes
+                .iter()
+                .map(|(key, text)| json!({ "key": key, "value": { "stringValue": text } }))
+                .collect();
+            let parent = if parent == 0 { String::new() } else { format!("{parent:016x}") };
+            json!({
+                "traceId": format!("{number:032x}"), "spanId": format!("{id:016x}"), "parentSpanId": parent, "name": "alice 4711",
+                "kind": kind, "startTimeUnixNano": nanos(from), "endTimeUnixNano": nanos(to), "attributes": attributes,
+            })
+        };
+        let resource = |name: &str, spans: Vec<Value>| {
+            let attributes = [("service.name", name), ("telemetry.sdk.language", "java")];
+            let attributes = attributes
+                .map(|(key, text)| json!({ "key": key, "value": { "stringValue": text } }));
+            json!({ "resource": { "attributes": attributes }, "scopeSpans": [{ "spans": spans }] })
+        };
+        // 4 ms of its own, a query of 20 to 60 ms, and then two calls at once that take 30 ms together.
+        let query = 22.0 + 40.0 * share(number);
+        let call = [("http.request.method", "GET"), ("url.full", "https://example.com/?secret")];
+        let shop = vec![
+            span(
+                1,
+                0,
+                2,
+                [0.0, query + 32.0],
+                &[
+                    ("http.request.method", "POST"),
+                    ("http.route", "/pay/{id}"),
+                    ("client.address", "192.0.2.7"),
+                ],
+            ),
+            span(2, 1, 1, [1.0, query], &[]),
+            span(
+                3,
+                2,
+                3,
+                [2.0, query],
+                &[("db.system", "postgresql"), ("db.statement", "select 'secret'")],
+            ),
+            span(4, 1, 3, [query + 1.0, query + 21.0], &call),
+            span(5, 1, 3, [query + 2.0, query + 31.0], &call),
+        ];
+        json!({ "resourceSpans": [resource("shop", shop), resource("stock", vec![span(6, 4, 2, [query + 2.0, query + 20.0], &[])])] }).to_string()
+    };
+    let (text, scenario) = draft(&(0..300).map(export).collect::<Vec<_>>().join("\n"));
+    let (workloads, steps) =
+        (scenario["workload"].as_array().unwrap(), &scenario["workload"][0]["steps"]);
+    assert_eq!(
+        (workloads.len(), &workloads[0]["name"], &scenario["server"]["kind"]),
+        (1, &"post-pay-id".into(), &"tomcat".into())
+    );
+    assert_near(&workloads[0]["arrivals"]["rate"], 10.0);
+    assert_near(&steps[0]["cpu"], 0.004);
+    assert_near(&steps[1]["block"]["min"], 0.02);
+    assert_near(&steps[1]["block"]["max"], 0.06);
+    assert_near(&steps[2]["block"], 0.03);
+    assert!(text.contains("Waits for a database. GUESS"), "{text}");
+}
+
+#[test]
+fn many_words_in_one_place_are_names() {
+    let row =
+        |number: u32| format!("{number},/hello/alice{},5\n", "e".repeat(number as usize % 12));
+    let (_, scenario) =
+        draft(&format!("time,path,duration_ms\n{}", (0..240).map(row).collect::<String>()));
+    assert_eq!(scenario["workload"][0]["name"], "hello-id");
+}

@@ -1,0 +1,147 @@
+//! Each format of log. Unless a test says otherwise, two requests of 2 s and 4 s arrive a second apart.
+
+use std::io::Write;
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+
+use crate::compare::words;
+use crate::logs::{BRIEF, LOGGED, prepare, replay};
+use crate::support::{Sandbox, repo};
+
+const TWO: [(u64, u64); 2] = [(0, 2000), (1000, 4000)];
+
+fn fault(name: &str) -> String {
+    std::fs::read_to_string(repo(&format!("tests/data/faults/logs/{name}"))).unwrap()
+}
+
+/// Two lines of the combined format, each with the second of its time and what follows.
+fn access(lines: [(u32, &str); 2]) -> String {
+    let line = |(second, rest)| {
+        format!(
+            "192.0.2.1 - - [14/Mar/2025:09:30:0{second} +0000] \"GET /a?b=1 HTTP/1.1\" 200 12 \"-\" \"a \\\" b\" {rest}\n"
+        )
+    };
+    lines.map(line).concat()
+}
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+#[test]
+fn the_files_that_were_misread_are_read() {
+    let short = [(0, 1000), (1000, 2000)];
+    for (name, format, expected) in [
+        ("nginx-upstream-first.log", "nginx", TWO),
+        ("nginx-ltsv.log", "nginx", TWO),
+        ("w3c-seconds-cloudfront.log", "iis", TWO),
+        ("jmeter-transaction.csv", "jmeter", short),
+        ("jmeter-no-header.jtl", "jmeter", short),
+    ] {
+        assert_eq!(
+            replay(fault(name), &format!("format = '{format}'"), LOGGED).0,
+            expected,
+            "{name}"
+        );
+        prepare(fault(name), "", LOGGED)
+            .refused(&["check", "s.toml"], &[&format!("--format {format}")]);
+    }
+    let only_transactions = "format = 'jmeter', where.label = 'checkout'";
+    assert_eq!(replay(fault("jmeter-transaction.csv"), only_transactions, LOGGED).0, [(0, 3000)]);
+    prepare(fault("locust_stats_history.csv"), "", BRIEF)
+        .refused(&["check", "s.toml"], &["metrics, not requests"]);
+}
+
+#[test]
+fn each_server_has_its_own_moment_and_unit() {
+    let combined = r#"%h %l %u %t \"%r\" %>s %b \"%{Referer}i\" \"%{User-Agent}i\""#;
+    let nginx = r#"$remote_addr - $remote_user [$time_local] "$request" $status $bytes_sent "$http_referer" "$http_user_agent""#;
+    let balancer = |end: u32, start: u32, taken: &str| {
+        format!(
+            "https 2025-03-14T09:30:0{end}.000000Z app/a/1 192.0.2.1:1 10.0.0.1:80 0.000 {taken} 0.000 200 200 1 2 \
+             \"GET https://example.com:443/a HTTP/1.1\" \"a b\" - - arn \"Root=1\" \"-\" \"-\" 0 2025-03-14T09:30:0{start}.000000Z \"forward\" \"-\"\n"
+        )
+    };
+    for (log, keys) in [
+        (access([(0, "2000000"), (1, "4000000")]), format!("format = 'apache', log_format = '{combined} %D'")),
+        (access([(0, "2000"), (1, "4000")]), format!("format = 'apache', log_format = 'LogFormat \"{combined} %{{ms}}T\" timed'")),
+        (access([(2, "2"), (5, "4")]), format!("format = 'tomcat', log_format = '{combined} %T'")),
+        (access([(2, "2000"), (5, "4000")]), format!("format = 'tomcat', log_format = '{combined} %D', duration_unit = 'ms'")),
+        (access([(2, "2000"), (5, "4000")]), "format = 'tomcat', duration_unit = 'ms'".to_owned()),
+        ("1741944600000 /a?b 2000\n1741944601000 /a 4000".to_owned(), "format = 'tomcat', log_format = '%{begin:msec}t %U%q %{ms}T'".to_owned()),
+        (
+            access([(2, "9.000, 0.500 : 0.100 2.000"), (5, "- 4.000")]),
+            format!("format = 'nginx', log_format = '{nginx} $upstream_response_time $request_time'"),
+        ),
+        (balancer(2, 0, "2.000") + &balancer(5, 1, "4.000"), "format = 'alb'".to_owned()),
+        (
+            "{\"@timestamp\":\"2025-03-14T10:30:00\\u002B01:00\",\"http\":{\"took_ms\":2000}}\n{\"message\":\"other\"}\n\
+             {\"http\":{\"took_ms\":\"4000\"},\"@timestamp\":\"2025-03-14T09:30:01Z\"}"
+                .to_owned(),
+            "format = 'json', duration_column = 'http.took_ms'".to_owned(),
+        ),
+    ] {
+        assert_eq!(replay(&log, &keys, LOGGED).0, TWO, "{keys}");
+        assert_eq!(replay(gzip(log.as_bytes()), &keys, LOGGED).0, TWO, "{keys}");
+    }
+}
+
+#[test]
+fn what_a_file_cannot_settle_is_refused_with_the_setting() {
+    let timed = access([(2, "2000"), (5, "4000")]);
+    let other_writer = "#Software: Another\n#Fields: date time time-taken\n2025-03-14 09:30:02 2\n";
+    for (log, keys, setting) in [
+        (&*timed, "format = 'apache'", "log_format"),
+        (&timed, "format = 'tomcat', log_format = '%h %l %u %t %D'", "Tomcat 10"),
+        (&timed, "format = 'apache', log_format = '%h %D'", "has no time"),
+        (&timed, "format = 'apache', log_format = '%t %{ms'", "not finished"),
+        (&timed, "format = 'nginx', where.tenant = 'a'", "no field `tenant`"),
+        (&timed, "format = 'apache', duration_unit = 'us', where.path = '/b'", "path = \"/a\""),
+        (other_writer, "format = 'iis'", "duration_unit"),
+        ("time,duration_ms\n0,2000\n", "", "--duration-column duration_ms"),
+    ] {
+        prepare(log, keys, LOGGED).refused(&["check", "s.toml"], &[setting]);
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write("log", "time,duration_ms\n0,2000\n1,4000\n");
+    let told = sandbox
+        .sim(&words("run --log log --block logged --duration-column duration_ms --no-charts"))
+        .stderr;
+    let understood = [
+        "read: 2",
+        "span 1 s",
+        "rate of 2 a second",
+        "`duration_ms`, in milliseconds: the median is 3 s, and the longest 4 s",
+    ];
+    assert!(understood.iter().all(|words| told.contains(words)), "{told}");
+}
+
+#[test]
+fn endpoints_of_one_log_stay_in_step() {
+    let log = "#Fields: date time cs-uri-stem sc-status\n2025-03-14 09:00:00 /a/1 200\n2025-03-14 09:00:00 /b 200\n\
+               2025-03-14 09:00:07 /a/2 503\n";
+    for (condition, expected) in [
+        ("'cs-uri-stem' = '/b'", &[500][..]),
+        ("path = '/a/*'", &[0, 7000]),
+        ("status = 503", &[7000]),
+    ] {
+        let tasks = replay(log, &format!("format = 'iis', where = {{ {condition} }}"), BRIEF).0;
+        assert_eq!(tasks.iter().map(|task| task.0).collect::<Vec<_>>(), expected);
+    }
+    assert_eq!(
+        replay(log, "format = 'iis', where.status = 503, from = '2s'", BRIEF).0,
+        [(5000, 1)]
+    );
+}
+
+#[test]
+fn a_gzip_that_is_cut_off_or_expands_too_far_is_refused() {
+    let whole = gzip(b"time\n0\n1\n");
+    prepare(&whole[..whole.len() - 6], "", BRIEF).refused(&["check", "s.toml"], &["cut off"]);
+    let blank_lines = gzip((" ".repeat(1 << 19) + "\n").as_bytes()).repeat(100_000 / 4);
+    prepare([whole, blank_lines].concat(), "", BRIEF)
+        .refused(&["check", "s.toml"], &["expands past the limit"]);
+}
