@@ -35,13 +35,17 @@ FORMATS = {
         ', duration_column = "duration_ms"',
         "",
         "%Y-%m-%dT%H:%M:%S",
-        '{{"timestamp":"{second}.{milli:03}Z","level":"info","method":"GET",'
-        '"path":"/api/orders/{milli}","status":200,"duration_ms":{taken}}}\n',
+        (
+            '{{"timestamp":"{second}.{milli:03}Z","level":"info","method":"GET",'
+            '"path":"/api/orders/{milli}","status":200,"duration_ms":{taken}}}\n'
+        ),
     ),
     "iis": (
         "",
-        "#Software: Microsoft Internet Information Services 10.0\n#Fields: date time s-ip "
-        "cs-method cs-uri-stem cs-uri-query c-ip cs(User-Agent) sc-status time-taken\n",
+        (
+            "#Software: Microsoft Internet Information Services 10.0\n#Fields: date time s-ip "
+            "cs-method cs-uri-stem cs-uri-query c-ip cs(User-Agent) sc-status time-taken\n"
+        ),
         "%Y-%m-%d %H:%M:%S",
         "{second} 10.0.0.4 GET /api/orders/{milli} - 192.0.2.7 "
         + AGENT.replace(" ", "+")
@@ -54,9 +58,11 @@ FORMATS = {
         "",
         "",
         "%Y-%m-%dT%H:%M:%S",
-        "https {second}.{milli:03}000Z app/shop/1 192.0.2.7:4000 10.0.0.4:80 0.000 0.{taken:03} "
-        '0.000 200 200 34 512 "GET https://example.com:443/api/orders/{milli} HTTP/1.1" '
-        f'"{AGENT}" - - arn "Root=1" "-" "-" 0 {{second}}.{{milli:03}}000Z "forward" "-"\n',
+        (
+            "https {second}.{milli:03}000Z app/shop/1 192.0.2.7:4000 10.0.0.4:80 0.000 0.{taken:03} "
+            '0.000 200 200 34 512 "GET https://example.com:443/api/orders/{milli} HTTP/1.1" '
+            f'"{AGENT}" - - arn "Root=1" "-" "-" 0 {{second}}.{{milli:03}}000Z "forward" "-"\n'
+        ),
     ),
     "jmeter": (
         "",

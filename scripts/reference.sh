@@ -8,7 +8,7 @@ sim=target/release/sim
 new=$(mktemp -d)
 trap 'rm -rf "$new"' EXIT
 
-for name in long long-min200 burst hill-climbing moving-hill toub gosse retry-storm; do
+for name in starving long long-min200 burst hill-climbing moving-hill toub gosse retry-storm; do
     $sim run "scenarios/$name.toml" --out "$new/$name"
 done
 $sim compare scenarios/sync-over-async.toml --out "$new/sync-over-async"

@@ -15,7 +15,8 @@ def main() -> None:
     parser.add_argument("sim", type=Path, help="the binary")
     parser.add_argument("--store", action="store_true", help="save the outputs in the notebooks")
     args = parser.parse_args()
-    os.environ["SIM"] = str(args.sim.resolve())
+    os.environ["THREADPOOL_SIM"] = str(args.sim.resolve())
+    os.environ["PYTHONPATH"] = str(FOLDER.parent / "python")
     os.chdir(FOLDER)
     for path in sorted(FOLDER.glob("*.ipynb")):
         notebook = nbformat.read(path, as_version=4)  # type: ignore[no-untyped-call]

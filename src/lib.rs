@@ -58,6 +58,7 @@ mod real;
 mod registry;
 mod remedy;
 mod report;
+mod ring;
 mod scenario;
 mod text;
 mod time;

@@ -53,6 +53,7 @@ impl Time {
     }
 
     // Going through `i64` takes one instruction where `u64` takes several, and covers 292 years.
+    #[inline]
     pub(crate) fn from_nanos_f64(nanos: f64) -> Self {
         Self(((nanos + 0.5) as i64).max(0) as u64)
     }
@@ -69,6 +70,7 @@ impl Time {
 
     /// This length multiplied by `factor`.
     #[must_use]
+    #[inline]
     pub fn scaled(self, factor: f64) -> Self {
         Self::from_nanos_f64(self.0.min(i64::MAX as u64) as i64 as f64 * factor)
     }

@@ -20,7 +20,9 @@ class Runner {
 
   /** @param {Background} background @param {Editor} editor @param {Dial[]} dials */
   constructor(background, editor, dials) {
-    [this.#background, this.#editor, this.#dials] = [background, editor, dials];
+    this.#background = background;
+    this.#editor = editor;
+    this.#dials = dials;
   }
 
   /** @param {Choice} choice */

@@ -8,6 +8,7 @@ mod console;
 mod editors;
 mod evidence;
 mod fit;
+mod help;
 mod log_args;
 mod new;
 mod observed_args;
@@ -30,7 +31,7 @@ use crate::policy::Policies;
 
 /// Simulate adaptive thread pools: why they starve, and what to set.
 #[derive(Parser)]
-#[command(name = "sim", version, max_term_width = 100)]
+#[command(name = "sim", version, max_term_width = 100, help_template = help::template())]
 #[command(
     after_help = "Exit status: 0 done, 2 bad input or usage, 3 a target was not met, 1 anything else."
 )]
@@ -43,7 +44,7 @@ struct Cli {
 enum Command {
     /// Simulate a scenario, chart it and explain it
     Run(Box<run::Args>),
-    /// Write a commented scenario: from a log, from traces, from a few flags, or a shipped example
+    /// Write a commented scenario from a log, traces, a few flags or an example
     New(Box<new::Args>),
     /// Validate a scenario and say what it will do
     Check(check::Args),
@@ -59,7 +60,7 @@ enum Command {
     Tune(tune::Args),
     /// Find how much traffic meets a target, and what gives way first
     Capacity(capacity::Args),
-    /// Score policies against the best fixed pool, on built-in workloads or your own
+    /// Score policies against the best fixed pool for each workload
     Arena(arena::Args),
     /// Run a scenario on real threads, .NET or Java, beside its prediction
     Real(real::Args),

@@ -60,7 +60,9 @@ impl Cores {
 
     /// The processor time used up to `now`, summed over the cores.
     pub fn used(&self, now: Time) -> Time {
-        if self.busy == 0 { self.used } else { self.used + (now - self.updated).times(self.busy) }
+        // Asked at every event, so without the checks of `Time`. It wraps only after 584 years.
+        let since = now.as_nanos().wrapping_sub(self.updated.as_nanos());
+        Time::from_nanos(self.used.as_nanos().wrapping_add(since.wrapping_mul(self.busy)))
     }
 
     /// When its threads go on, if the CPU limit has stopped them.

@@ -1,37 +1,29 @@
 //! The queue of future events.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
+use super::heap::{EMPTY, Heap};
 use crate::Time;
 use crate::executor::{JobId, WorkerId};
+use crate::ring::Ring;
 use crate::scenario::PoolId;
 use crate::world::Event;
 
-const EMPTY: u128 = u128::MAX;
-/// The heap is refilled with one in this many of the events, but with no fewer than the least.
-const REFILL_SHARE: usize = 16;
-const LEAST_REFILL: usize = 256;
-const SAMPLES_BELOW: usize = 16;
+/// A new event passes at most this many in the sorted row. Beyond that, the heap is quicker.
+const MOST_PASSED: usize = 8;
 
 /// Gives events back by time, then in the order that [`Event`] documents.
 ///
-/// Each is packed into one integer, which compares without a branch. The earliest is kept beside
-/// the heap, since it is looked at far more often than it is taken. The distant ones of a long
-/// queue wait unsorted, so that the heap stays in the processor's cache.
+/// Each is packed into one integer, which compares without a branch. The earliest is kept apart,
+/// since it is looked at far more often than it is taken. Most queues are short, or are filled
+/// nearly in order, so an event joins a sorted row if it can do so near an end.
 pub struct EventQueue {
     first: u128,
-    soon: BinaryHeap<Reverse<u128>>,
-    most_soon: usize,
-    /// None of `soon` is after it, and none of `later` before it.
-    horizon: u128,
-    later: Vec<u128>,
+    row: Ring<u128>,
+    heap: Heap,
 }
 
 impl Default for EventQueue {
     fn default() -> Self {
-        let (soon, most_soon) = (BinaryHeap::new(), 2 * LEAST_REFILL);
-        Self { first: EMPTY, soon, most_soon, horizon: EMPTY, later: Vec::new() }
+        Self { first: EMPTY, row: Ring::default(), heap: Heap::default() }
     }
 }
 
@@ -39,16 +31,18 @@ impl EventQueue {
     #[inline(always)]
     pub fn push(&mut self, time: Time, event: Event) {
         let entry = u128::from(time.as_nanos()) << 64 | u128::from(pack(event));
-        if self.first == EMPTY {
+        // No event packs into all ones, so half of the integer tells.
+        if self.first as u64 == EMPTY as u64 {
             self.first = entry;
+        } else if entry < self.first {
+            self.row.push_front(std::mem::replace(&mut self.first, entry));
         } else {
-            self.put_back(entry.max(self.first));
-            self.first = entry.min(self.first);
+            self.insert(entry);
         }
     }
 
     /// [`Time::NEVER`] if the queue is empty.
-    #[inline]
+    #[inline(always)]
     pub fn next_time(&self) -> Time {
         Time::from_nanos((self.first >> 64) as u64)
     }
@@ -56,61 +50,39 @@ impl EventQueue {
     /// Takes the event that is due at [`EventQueue::next_time`].
     #[inline(always)]
     pub fn pop(&mut self) -> Packed {
-        let next = if self.soon.is_empty() { EMPTY } else { self.take_next() };
-        Packed(std::mem::replace(&mut self.first, next) as u64)
+        let event = Packed(self.first as u64);
+        self.first = if self.heap.is_empty() {
+            self.row.pop_front().unwrap_or(EMPTY)
+        } else {
+            self.take_from_either()
+        };
+        event
     }
 
     /// The nearest events of a long queue, in any order. None of a short one.
     pub fn upcoming(&self) -> impl Iterator<Item = Event> {
-        let count = if self.later.is_empty() { 0 } else { self.soon.len() };
-        self.soon.iter().take(count).map(|entry| unpack(entry.0 as u64))
+        self.heap.upcoming().map(|entry| unpack(entry as u64))
     }
 
-    #[inline]
-    fn put_back(&mut self, entry: u128) {
-        if entry > self.horizon {
-            return self.later.push(entry);
+    #[inline(always)]
+    fn insert(&mut self, entry: u128) {
+        let mut place = self.row.len();
+        if place > MOST_PASSED && entry < self.row[place - 1 - MOST_PASSED] {
+            return self.heap.push(entry);
         }
-        self.soon.push(Reverse(entry));
-        if self.soon.len() > self.most_soon {
-            self.refill();
+        self.row.push_back(entry);
+        while place > 0 && entry < self.row[place - 1] {
+            (self.row[place], self.row[place - 1]) = (self.row[place - 1], entry);
+            place -= 1;
         }
     }
 
-    /// Leaves `soon` empty only if `later` is.
-    #[inline]
-    fn take_next(&mut self) -> u128 {
-        let next = self.soon.pop().map_or(EMPTY, |entry| entry.0);
-        if self.soon.is_empty() && !self.later.is_empty() {
-            self.refill();
+    #[inline(never)]
+    fn take_from_either(&mut self) -> u128 {
+        match self.row.get(0) {
+            Some(entry) if entry < self.heap.least() => self.row.pop_front().unwrap_or(entry),
+            _ => self.heap.pop(),
         }
-        next
-    }
-
-    #[cold]
-    fn refill(&mut self) {
-        self.later.extend(self.soon.drain().map(|entry| entry.0));
-        let count = LEAST_REFILL.max(self.later.len() / REFILL_SHARE);
-        self.horizon = if count < self.later.len() { self.estimate_nth(count) } else { EMPTY };
-        let mut soon = std::mem::take(&mut self.soon).into_vec();
-        let mut index = 0;
-        while let Some(&entry) = self.later.get(index) {
-            if entry <= self.horizon {
-                soon.push(Reverse(self.later.swap_remove(index)));
-            } else {
-                index += 1;
-            }
-        }
-        self.most_soon = 2 * count.max(soon.len());
-        self.soon = soon.into();
-    }
-
-    /// One of `later` that has about `rank` before it. A sample is far quicker than an exact selection.
-    fn estimate_nth(&self, rank: usize) -> u128 {
-        let stride = (rank / SAMPLES_BELOW).max(1);
-        let mut sample: Vec<u128> = self.later.iter().step_by(stride).copied().collect();
-        let place = (rank / stride).min(sample.len() - 1);
-        *sample.select_nth_unstable(place).1
     }
 }
 
@@ -176,6 +148,9 @@ fn unpack(packed: u64) -> Event {
 
 #[cfg(test)]
 mod tests {
+    use std::cmp::Reverse;
+    use std::collections::BinaryHeap;
+
     use rand::rngs::Xoshiro256PlusPlus;
     use rand::{RngExt, SeedableRng};
 

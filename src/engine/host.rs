@@ -168,6 +168,7 @@ impl Host for SimulatedHost {
 
     fn start_asleep(&mut self, _: WorkerId) {}
 
+    #[inline(always)]
     fn wake(&mut self, now: Time, worker: WorkerId) {
         let delay = self.machine(worker).wake_delay();
         self.events.push(now + delay, Event::Resume(worker));
@@ -178,6 +179,7 @@ impl Host for SimulatedHost {
         self.machine(worker).timers.start(now + duration, Event::Resume(worker));
     }
 
+    #[inline(always)]
     fn compute(&mut self, now: Time, worker: WorkerId, duration: Time) {
         self.machine(worker).compute(now, worker, duration);
     }

@@ -2,6 +2,7 @@
 
 mod cores;
 mod events;
+mod heap;
 mod host;
 mod machine;
 mod quota;
@@ -14,7 +15,6 @@ use crate::diagnostic::Result;
 use crate::metrics::Occupancy;
 use crate::world::{Keep, World};
 use crate::{Error, Model, Run, Time};
-use events::Packed;
 pub use host::SimulatedHost;
 pub use trace::{Slice, Trace};
 
@@ -60,17 +60,12 @@ pub fn occupancy(model: &Model, seed: u64) -> Result<Occupancy> {
     Ok(run_watched(model, seed, Keep::ACCOUNT, |_| {})?.occupancy)
 }
 
-/// Breaks once the run is over or nothing is left to happen. Else it returns the last event, if any came.
+/// Breaks once the run is over or nothing is left to happen.
 #[inline(never)]
-fn run_events(
-    world: &mut World<'_, SimulatedHost>,
-    count: usize,
-) -> ControlFlow<(), Option<Packed>> {
-    let mut last = None;
+fn run_events(world: &mut World<'_, SimulatedHost>, count: usize) -> ControlFlow<()> {
     for _ in 0..count {
         match world.host.take_before(world.next_checkpoint()) {
             Some((time, event)) => {
-                last = Some(event);
                 world.set_clocks(time);
                 world.handle(event.unpack());
             }
@@ -80,5 +75,5 @@ fn run_events(
             None => _ = world.advance(world.host.next_time()),
         }
     }
-    ControlFlow::Continue(last)
+    ControlFlow::Continue(())
 }

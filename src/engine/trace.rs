@@ -1,12 +1,11 @@
 //! What each thread does, and when. A run is repeated for this, so that no other run pays for it.
 
 use std::collections::BTreeMap;
-use std::ops::ControlFlow;
 
 use super::{SimulatedHost, run_events};
 use crate::executor::WorkerId;
 use crate::metrics::Kind;
-use crate::world::{Event, Keep, World};
+use crate::world::{Keep, World};
 use crate::{Model, Run, Time, limits};
 
 pub struct Trace {
@@ -33,8 +32,8 @@ impl Trace {
         let shutdown = model.scenario.shutdown.map_or(Time::NEVER, |shutdown| shutdown.halt_at);
         let mut end = Time::from_secs_f64(run.summary.duration_s);
         // A thread turns to something else only when it resumes.
-        while let ControlFlow::Continue(event) = run_events(&mut world, 1) {
-            let Some(Event::Resume(worker)) = event.map(|event| event.unpack()) else { continue };
+        while run_events(&mut world, 1).is_continue() {
+            let Some(worker) = world.resumed.take() else { continue };
             let now = world.now();
             if let Some(place) = open.remove(&worker) {
                 let slice: &mut Slice = &mut slices[place];

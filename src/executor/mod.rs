@@ -291,6 +291,7 @@ impl Executor {
     }
 
     /// `in_foreground` says whether the item counts in `running`.
+    #[inline]
     pub fn begin_item(&mut self, id: WorkerId, in_foreground: bool) {
         let worker = &mut self.threads.workers[id.index()];
         (worker.item_began, worker.in_foreground) =
@@ -431,6 +432,7 @@ impl Executor {
         self.spells.note(self.view.now, before, self.view.pending);
     }
 
+    #[inline(always)]
     fn tell_queued(&mut self) {
         self.count_pending();
         self.ask(|policy, pool| policy.on_queued(pool));
@@ -501,7 +503,7 @@ impl Executor {
     }
 
     /// The view's counts have the orders in them already. `taker` has just taken an item.
-    #[inline(never)]
+    #[inline(always)]
     fn obey(&mut self, taker: Option<WorkerId>) {
         if let [Order::Wake] = self.view.orders[..] {
             self.view.orders.clear();

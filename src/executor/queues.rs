@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, VecDeque};
 use rand::{Rng, RngExt};
 
 use super::JobId;
+use crate::ring::Ring;
 
 /// One stay in a queue.
 #[derive(Clone, Copy, Debug)]
@@ -44,14 +45,14 @@ impl Entry {
 /// Workers go by their place in the pool.
 #[derive(Debug, Default)]
 pub struct Queues {
-    global: VecDeque<Entry>,
+    global: Ring<Entry>,
     /// The global queues of the further levels, in order.
-    lower: Vec<VecDeque<Entry>>,
+    lower: Vec<Ring<Entry>>,
     local: Vec<VecDeque<Entry>>,
     /// The workers whose local queue is not empty, so that stealing need not scan them all.
     stocked: BTreeSet<usize>,
     /// Goes before the global queue.
-    urgent: VecDeque<Entry>,
+    urgent: Ring<Entry>,
     /// Set aside for the next worker, and no longer counted.
     aside: Option<Entry>,
     /// For each worker of a fork-join pool, the queue that it last took from.
@@ -67,7 +68,7 @@ enum Source {
 
 impl Queues {
     pub fn new(levels: usize) -> Self {
-        Self { lower: vec![VecDeque::new(); levels - 1], ..Self::default() }
+        Self { lower: vec![Ring::default(); levels - 1], ..Self::default() }
     }
 
     pub fn len(&self) -> usize {
@@ -76,10 +77,11 @@ impl Queues {
 
     /// As [`Queues::len`], but by looking.
     pub fn count_entries(&self) -> usize {
-        let queues = [&self.global, &self.urgent].into_iter().chain(&self.lower).chain(&self.local);
-        queues.map(VecDeque::len).sum()
+        let queues = [&self.global, &self.urgent].into_iter().chain(&self.lower);
+        queues.map(Ring::len).chain(self.local.iter().map(VecDeque::len)).sum()
     }
 
+    #[inline]
     pub fn push_global(&mut self, item: Entry, level: u8) {
         let queue =
             if level == 0 { &mut self.global } else { &mut self.lower[usize::from(level) - 1] };
@@ -101,25 +103,34 @@ impl Queues {
         self.len += 1;
     }
 
+    #[inline]
     pub fn pop_global(&mut self) -> Option<Entry> {
-        let item = self
-            .global
-            .pop_front()
-            .or_else(|| self.lower.iter_mut().find_map(VecDeque::pop_front))?;
+        let item =
+            self.global.pop_front().or_else(|| self.lower.iter_mut().find_map(Ring::pop_front))?;
         self.len -= 1;
         Some(item)
     }
 
     /// The next item for `worker` under work stealing.
+    #[inline(always)]
     pub fn pop_or_steal(
         &mut self,
         worker: usize,
         urgent_first: bool,
         random: &mut impl Rng,
     ) -> Option<Entry> {
-        if self.len == 0 {
-            return self.aside.take();
+        if self.len == self.global.len() {
+            return self.aside.take().or_else(|| self.pop_global());
         }
+        self.pop_from_any(worker, urgent_first, random)
+    }
+
+    fn pop_from_any(
+        &mut self,
+        worker: usize,
+        urgent_first: bool,
+        random: &mut impl Rng,
+    ) -> Option<Entry> {
         self.pop_local(worker, VecDeque::pop_back)
             .or_else(|| self.aside.take())
             .or_else(|| urgent_first.then(|| self.pop_urgent())?)
@@ -171,13 +182,18 @@ impl Queues {
     }
 
     /// Moves a worker's local items, newest first, to the urgent queue or the global one.
+    #[inline(always)]
     pub fn give_up_local(&mut self, worker: usize, urgent: bool) -> usize {
+        if self.stocked.is_empty() { 0 } else { self.move_local(worker, urgent) }
+    }
+
+    fn move_local(&mut self, worker: usize, urgent: bool) -> usize {
         let Some(local) = self.local.get_mut(worker).filter(|local| !local.is_empty()) else {
             return 0;
         };
         let moved = local.len();
         let target = if urgent { &mut self.urgent } else { &mut self.global };
-        target.extend(local.drain(..).rev());
+        local.drain(..).rev().for_each(|entry| target.push_back(entry));
         self.stocked.remove(&worker);
         moved
     }

@@ -2,16 +2,15 @@
 //!
 //! All have the same timeout, so they expire in that order too and need no timer each.
 
-use std::collections::VecDeque;
-
 use super::WorkerId;
 use crate::Time;
 use crate::policy::WakeOrder;
+use crate::ring::Ring;
 
 #[derive(Debug, Default)]
 pub struct Sleepers {
     /// Each with the time at which its timeout ends.
-    workers: VecDeque<(WorkerId, Time)>,
+    workers: Ring<(WorkerId, Time)>,
     /// How many at the front have outlived their timeout and been kept.
     kept: usize,
 }
@@ -21,6 +20,7 @@ impl Sleepers {
         self.workers.len()
     }
 
+    #[inline]
     pub fn push(&mut self, worker: WorkerId, deadline: Time) {
         self.workers.push_back((worker, deadline));
     }
@@ -39,7 +39,7 @@ impl Sleepers {
     }
 
     pub fn next_deadline(&self) -> Time {
-        self.workers.get(self.kept).map_or(Time::NEVER, |(_, deadline)| *deadline)
+        self.workers.get(self.kept).map_or(Time::NEVER, |(_, deadline)| deadline)
     }
 
     /// Lets the worker with the next deadline sleep on without one.

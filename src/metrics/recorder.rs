@@ -88,11 +88,11 @@ impl<'a> Recorder<'a> {
         self.tallies.iter().map(Tally::open).collect()
     }
 
+    #[inline]
     pub fn submitted(&mut self, workload: usize, arrived: Time) {
-        self.arrived += u64::from(self.tallies[workload].counted_from != Time::NEVER);
-        if let Some(tally) = self.tally(workload, arrived) {
-            tally.submitted += 1;
-        }
+        let tally = &mut self.tallies[workload];
+        self.arrived += u64::from(tally.counted_from != Time::NEVER);
+        tally.submitted += u64::from(arrived >= tally.counted_from);
     }
 
     pub fn retried(&mut self, workload: usize, arrived: Time) {
@@ -262,6 +262,7 @@ impl<'a> Recorder<'a> {
         Pulse { time, queueing, flow }
     }
 
+    #[inline]
     fn tally(&mut self, workload: usize, arrived: Time) -> Option<&mut Tally> {
         Some(&mut self.tallies[workload]).filter(|tally| arrived >= tally.counted_from)
     }

@@ -110,6 +110,7 @@ impl Pool {
     }
 
     /// Wakes an idle thread. Returns whether there was one.
+    #[inline]
     pub fn wake(&mut self) -> bool {
         let possible = self.idle > 0;
         if possible {

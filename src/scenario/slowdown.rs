@@ -46,6 +46,7 @@ impl Factors {
     /// `None` before the first window.
     #[inline]
     pub fn at(&self, now: Time) -> Option<f64> {
+        self.0.first()?;
         let passed = self.0.partition_point(|(time, _)| *time <= now);
         self.0[..passed].last().map(|(_, factor)| *factor)
     }

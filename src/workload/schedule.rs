@@ -62,19 +62,21 @@ impl<'a> Schedule<'a> {
         gap: impl Fn(&mut Xoshiro256PlusPlus) -> f64,
     ) {
         let (mut expected, mut random) = (self.expected, self.random.clone());
+        let (mut times, mut count) = ([Time::ZERO; BATCH as usize], 0);
         while let Some(&segment) = segments.get(self.segment) {
             let total = segment.arrivals();
-            while expected < total {
-                if self.upcoming.len() as u64 == BATCH {
-                    (self.expected, self.random) = (expected, random);
-                    return;
-                }
-                self.upcoming.push(segment.time_of(expected));
-                expected += gap(&mut random);
+            while expected < total && count < times.len() {
+                times[count] = segment.time_of(expected);
+                (expected, count) = (expected + gap(&mut random), count + 1);
+            }
+            if expected < total {
+                break;
             }
             expected -= total;
             self.segment += 1;
         }
+        (self.expected, self.random) = (expected, random);
+        self.upcoming.extend_from_slice(&times[..count]);
     }
 }
 

@@ -8,6 +8,7 @@ use super::{Event, Host, Phase, World};
 use crate::executor::JobId;
 use crate::metrics::Outcome;
 use crate::remedy::RetryBudget;
+use crate::ring::Ring;
 use crate::scenario::{Arrivals, Demand, Distribution, Pattern, PoolId, Workload};
 use crate::workload::{Dice, Op, Schedule};
 use crate::{Model, Time, limits};
@@ -26,6 +27,8 @@ pub struct Callers<'m> {
     pub enters_directly: bool,
     /// Whether its tasks are requests to the server.
     pub is_served: bool,
+    /// Whether a task that runs to its end is simply done: none fails by design, and no user comes back.
+    pub ends_plainly: bool,
     /// Tasks that are due while the producer is busy. `None` if it is not.
     pub backlog: Option<VecDeque<JobId>>,
     /// [`Time::NEVER`] after the last.
@@ -38,7 +41,7 @@ pub struct Callers<'m> {
     pace: Pace,
     budget: Option<RetryBudget>,
     /// Deadline, job and generation. One timeout serves all, so they expire in order.
-    deadlines: VecDeque<(Time, JobId, u32)>,
+    deadlines: Ring<(Time, JobId, u32)>,
 }
 
 impl<'m> Callers<'m> {
@@ -57,6 +60,7 @@ impl<'m> Callers<'m> {
                 level: priorities.range(workload.priority + 1..).count() as u8,
                 enters_directly: workload.pool == PoolId::MAIN && !is_limited && !is_served,
                 is_served,
+                ends_plainly: workload.failure_rate == 0.0 && !workload.arrivals.is_closed(),
                 backlog: None,
                 next_arrival: Time::NEVER,
                 dice,
@@ -65,7 +69,7 @@ impl<'m> Callers<'m> {
                 turns: Vec::new(),
                 pace: Pace::default(),
                 budget: workload.retry.and_then(|retry| retry.budget).map(RetryBudget::new),
-                deadlines: VecDeque::new(),
+                deadlines: Ring::default(),
             }
         };
         workloads.iter().enumerate().map(callers).collect()
@@ -74,12 +78,21 @@ impl<'m> Callers<'m> {
     /// Returns the first deadline that somebody still waits for.
     fn drop_answered(&mut self, jobs: &Jobs) -> Option<(Time, JobId)> {
         loop {
-            let &(deadline, id, generation) = self.deadlines.front()?;
+            let (deadline, id, generation) = self.deadlines.get(0)?;
             if jobs[id].generation == generation && jobs[id].answer.is_none() {
                 return Some((deadline, id));
             }
             self.deadlines.pop_front();
         }
+    }
+
+    #[inline(always)]
+    fn prepare(&self, job: Job) -> Job {
+        let first_demand = match &self.ops[job.position as usize] {
+            Op::Timed(_, demand) => self.draw(&job, job.position, demand),
+            _ => Time::NEVER,
+        };
+        Job { in_foreground: !self.workload.background, first_demand, ..job }
     }
 
     #[inline(always)]
@@ -113,11 +126,13 @@ impl<H: Host> World<'_, H> {
             let callers = &mut self.callers[workload];
             let dice = callers.dice.task(callers.arrived.into());
             let job = Job::new(workload as u8, callers.workload.pool, callers.arrived, dice, due);
+            let job = Job { state: State::Queued, ..callers.prepare(job) };
             callers.arrived = callers.arrived.wrapping_add(1);
             next = callers.schedule.next().unwrap_or(Time::NEVER);
             callers.next_arrival = next;
-            let job = self.add_job(job);
-            self.begin_attempt(job);
+            let id = self.insert_job(job);
+            self.recorder.submitted(workload, due);
+            self.submit(id, workload);
         }
         match next {
             Time::NEVER => self.arriving -= u32::from(!self.callers[workload].workload.background),
@@ -125,7 +140,6 @@ impl<H: Host> World<'_, H> {
         }
     }
 
-    #[inline(always)]
     pub(super) fn begin_attempt(&mut self, id: JobId) {
         let job = &mut self.jobs[id];
         let workload = job.workload();
@@ -133,8 +147,14 @@ impl<H: Host> World<'_, H> {
             State::Thinking => self.recorder.submitted(workload, job.arrived),
             _ => self.recorder.retried(workload, job.arrived),
         }
+        self.submit(id, workload);
+    }
+
+    #[inline(always)]
+    fn submit(&mut self, id: JobId, workload: usize) {
         let callers = &mut self.callers[workload];
-        if let Some(budget) = callers.budget.as_mut().filter(|_| job.earlier_attempts == 0) {
+        let job = || &self.jobs[id];
+        if let Some(budget) = callers.budget.as_mut().filter(|_| job().earlier_attempts == 0) {
             budget.note_first_attempt(self.now);
         }
         if let Some(timeout) = callers.workload.timeout {
@@ -142,13 +162,13 @@ impl<H: Host> World<'_, H> {
             if callers.deadlines.is_empty() {
                 self.host.schedule(deadline, Event::CallerTimeout(workload as u8));
             }
-            callers.deadlines.push_back((deadline, id, job.generation));
+            callers.deadlines.push_back((deadline, id, job().generation));
             // Dropping the answered ones keeps a long timeout from costing memory.
             callers.drop_answered(&self.jobs);
         }
         match &mut callers.backlog {
             Some(backlog) if self.phase == Phase::Open => backlog.push_back(id),
-            _ => self.offer_task(id),
+            _ => self.offer_task(id, workload),
         }
     }
 
@@ -169,7 +189,6 @@ impl<H: Host> World<'_, H> {
     }
 
     /// Tells the caller how an attempt ended, unless they have stopped listening.
-    #[inline(always)]
     pub(super) fn answer(&mut self, id: JobId, outcome: Outcome) {
         if self.jobs[id].answer.is_some() {
             return;
@@ -197,15 +216,13 @@ impl<H: Host> World<'_, H> {
         self.jobs.abandon_all();
     }
 
-    #[inline(always)]
     pub(super) fn add_job(&mut self, job: Job) -> JobId {
-        let callers = &self.callers[job.workload()];
-        let in_foreground = !callers.workload.background;
-        let first_demand = match &callers.ops[job.position as usize] {
-            Op::Timed(_, demand) => callers.draw(&job, job.position, demand),
-            _ => Time::NEVER,
-        };
-        let id = self.jobs.insert(Job { in_foreground, first_demand, ..job });
+        self.insert_job(self.callers[job.workload()].prepare(job))
+    }
+
+    #[inline(always)]
+    fn insert_job(&mut self, job: Job) -> JobId {
+        let id = self.jobs.insert(job);
         if id.index() > limits::LIVE_TASKS as usize {
             self.fail_for_live_tasks();
         }

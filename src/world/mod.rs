@@ -36,10 +36,10 @@ pub use host::{Event, Host};
 use std::collections::BTreeSet;
 
 use crate::diagnostic::Result;
-use crate::executor::{Executor, HostCall, JobId};
+use crate::executor::{Executor, HostCall, JobId, WorkerId};
 use crate::metrics::{Outcome, Recorder, Run};
 use crate::scenario::PoolId;
-use crate::workload::Dice;
+use crate::workload::{Dice, Op};
 use crate::{Diagnostic, Model, Time, limits};
 use callers::Callers;
 use chores::Agenda;
@@ -78,6 +78,8 @@ enum Phase {
 
 pub struct World<'m, H> {
     pub host: H,
+    /// The thread that resumed last, for a trace to take.
+    pub resumed: Option<WorkerId>,
     model: &'m Model,
     now: Time,
     phase: Phase,
@@ -86,6 +88,8 @@ pub struct World<'m, H> {
     jobs: Jobs,
     /// One for each workload.
     callers: Vec<Callers<'m>>,
+    /// Their programs again. Every step waits for this lookup, and here it needs no check of bounds.
+    ops: [&'m [Op]; limits::WORKLOADS],
     /// Foreground workloads with arrivals still to come.
     arriving: u32,
     /// One for each resource.
@@ -121,6 +125,7 @@ impl<'m, H: Host> World<'m, H> {
         };
         let mut world = Self {
             host,
+            resumed: None,
             model,
             now: Time::ZERO,
             phase: Phase::Open,
@@ -130,6 +135,7 @@ impl<'m, H: Host> World<'m, H> {
             },
             entrances: Entrances::new(model),
             jobs: Jobs::default(),
+            ops: std::array::from_fn(|at| callers.get(at).map_or(&[][..], |callers| callers.ops)),
             callers,
             arriving: 0,
             permits: scenario.resources.iter().map(Permits::new).collect(),

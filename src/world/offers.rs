@@ -11,8 +11,8 @@ use crate::scenario::PoolId;
 impl<H: Host> World<'_, H> {
     /// Offers a new attempt, through its workload's producer.
     #[inline(always)]
-    pub(super) fn offer_task(&mut self, id: JobId) {
-        let callers = &self.callers[self.jobs[id].workload()];
+    pub(super) fn offer_task(&mut self, id: JobId, workload: usize) {
+        let callers = &self.callers[workload];
         if self.phase != Phase::Open {
             self.recorder.refused(Refuser::Shutdown);
             self.refuse(Item::Run(id));
@@ -46,7 +46,7 @@ impl<H: Host> World<'_, H> {
         };
         let mut backlog = self.callers[workload].backlog.take().unwrap_or_default();
         while let Some(id) = backlog.pop_front() {
-            self.offer_task(id);
+            self.offer_task(id, workload);
             if let Some(busy_again) = &mut self.callers[workload].backlog {
                 *busy_again = backlog;
                 return;

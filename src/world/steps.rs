@@ -23,10 +23,21 @@ impl<H: Host> World<'_, H> {
     pub(super) fn run_job(&mut self, worker: Option<WorkerId>, mut id: JobId) -> Progress {
         loop {
             let job = &mut self.jobs[id];
-            let op = &self.callers[job.workload()].ops[job.position as usize];
+            let op = &self.ops[job.workload()][job.position as usize];
             job.position += 1;
-            let skipping =
-                job.failed | job.cancelled || job.parent.is_some() && self.is_cancelled(id);
+            let is_unusual = job.failed | job.cancelled | job.parent.is_some();
+            if let (Op::End, false) = (op, is_unusual)
+                && self.callers[job.workload()].ends_plainly
+                    & !job.is_visiting
+                    & job.answer.is_none()
+            {
+                // What `end_job` comes to for most tasks.
+                (job.answer, self.ending) = (Some(Outcome::Completed), Some(Outcome::Completed));
+                self.recorder.ended(job.record(self.now, Outcome::Completed));
+                self.jobs.retire(id);
+                return Progress::FreesThread;
+            }
+            let skipping = is_unusual && (job.failed || self.is_cancelled(id));
             let progress = match (op, worker.filter(|_| !skipping)) {
                 (Op::End, _) => match self.end_job(id) {
                     Some(parent) => {
@@ -152,9 +163,11 @@ impl<H: Host> World<'_, H> {
         }
         match activity {
             Activity::Block => {
-                self.jobs[id].failed |= duration > demand.timeout;
+                if duration > demand.timeout {
+                    (self.jobs[id].failed, duration) = (true, demand.timeout);
+                }
                 self.executors[worker.pool()].begin_wait(worker, Doing::Blocked(id));
-                self.host.block(now, worker, duration.min(demand.timeout));
+                self.host.block(now, worker, duration);
                 Some(Progress::KeepsThread)
             }
             Activity::Cpu => {
@@ -200,7 +213,7 @@ impl<H: Host> World<'_, H> {
     }
 
     /// Returns the parent if it goes on in this thread.
-    #[inline(always)]
+    #[inline(never)]
     fn end_job(&mut self, id: JobId) -> Option<JobId> {
         let job = &self.jobs[id];
         let (parent, failure_rate) =

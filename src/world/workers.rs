@@ -21,6 +21,7 @@ pub enum Turn {
 impl<H: Host> World<'_, H> {
     #[inline(always)]
     pub(super) fn on_resume(&mut self, id: WorkerId) {
+        self.resumed = Some(id);
         // Compiled twice, so that in the usual copy the pool and its machine are constants.
         match id.pool() {
             PoolId::MAIN => self.work(id),
@@ -152,18 +153,20 @@ impl<H: Host> World<'_, H> {
     #[inline(always)]
     pub(super) fn begin_item(&mut self, worker: WorkerId, item: Item) -> Turn {
         let Item::Run(id) = item else { return self.begin_other_item(worker, item) };
-        let job = &mut self.jobs[id];
+        let mut job = &mut self.jobs[id];
         if job.started == Time::NEVER {
             job.started = self.now;
             if std::mem::take(&mut job.measures_wait) && job.parent.is_none() {
                 self.recorder.started(job.workload(), job.arrived, self.now);
             }
-            if job.is_visiting && !self.begin_visit(id) {
-                self.executors[worker.pool()].begin_item(worker, false);
-                return Turn::EndItem;
+            if job.is_visiting {
+                if !self.begin_visit(id) {
+                    self.executors[worker.pool()].begin_item(worker, false);
+                    return Turn::EndItem;
+                }
+                job = &mut self.jobs[id];
             }
         }
-        let job = &mut self.jobs[id];
         job.state = State::Running;
         self.executors[worker.pool()].begin_item(worker, job.in_foreground);
         Turn::Run(id)

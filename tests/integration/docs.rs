@@ -58,6 +58,15 @@ fn the_incident_goes_from_evidence_to_a_line_to_paste() {
 }
 
 #[test]
+fn the_readmes_first_command_prints_its_answer() {
+    let page = std::fs::read_to_string(repo("README.md")).unwrap();
+    let in_one_line = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let printed = run_commands(blocks(&page, "sh").take(1).flat_map(str::lines)).concat();
+    let answer = blocks(&page, "text").next().unwrap();
+    assert!(in_one_line(&printed).contains(&in_one_line(answer)), "{printed}");
+}
+
+#[test]
 fn the_commands_in_the_scenarios_comments_run() {
     let texts: Vec<String> = files("scenarios", "toml")
         .iter()

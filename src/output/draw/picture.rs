@@ -54,16 +54,10 @@ impl Picture {
     }
 
     pub fn png(&self) -> Result<Vec<u8>> {
-        let font = usvg::FontdbResolver::new(|| {
-            let mut fonts = usvg::fontdb::Database::new();
-            fonts.load_font_source(usvg::fontdb::Source::Binary(std::sync::Arc::new(
-                dejavu::sans::regular(),
-            )));
-            fonts
-        });
-        let resolvers = usvg::Resolvers { font: &font, ..usvg::Resolvers::default() };
-        let tree = usvg::Tree::from_str(&self.svg, &usvg::Options::default(), &resolvers)
-            .map_err(failure)?;
+        let mut options = usvg::Options::default();
+        let font = usvg::fontdb::Source::Binary(std::sync::Arc::new(dejavu::sans::regular()));
+        options.fontdb_mut().load_font_source(font);
+        let tree = usvg::Tree::from_str(&self.svg, &options).map_err(failure)?;
         let size = tree.size().to_int_size();
         let mut pixmap = tiny_skia::Pixmap::new(size.width(), size.height())
             .ok_or_else(|| failure("it is too large"))?;

@@ -15,19 +15,19 @@ const STYLES: [&str; 2] = [include_str!("vendor/uPlot.min.css"), include_str!("p
 const SCRIPTS: [&str; 2] = [include_str!("vendor/uPlot.iife.min.js"), include_str!("charts.js")];
 
 #[derive(Template)]
-#[template(path = "run.html", config = "src/output/page/askama.toml")]
+#[template(path = "run.html")]
 struct RunPage<'a> {
     report: &'a run::Report,
 }
 
 #[derive(Template)]
-#[template(path = "compare.html", config = "src/output/page/askama.toml")]
+#[template(path = "compare.html")]
 struct ComparisonPage<'a> {
     report: &'a compare::Report<'a>,
 }
 
 #[derive(Template)]
-#[template(path = "arena.html", config = "src/output/page/askama.toml")]
+#[template(path = "arena.html")]
 struct ArenaPage<'a> {
     report: &'a arena::Report<'a>,
 }

@@ -60,14 +60,20 @@ impl Gate {
 }
 
 impl Dotnet {
+    #[inline]
     pub(super) fn ensure_gate_running(&mut self, pool: &mut Pool) {
         self.gate.runs_left = MAX_RUNS;
         if self.gate.next_pass == Time::NEVER {
-            // The native pool starts a new gate thread, which lets its first period go by.
-            let wait = GATE_ACTIVITIES_PERIOD.times(if self.is_native() { 2 } else { 1 });
-            self.gate.next_pass = pool.now() + wait + self.gate.lateness(pool);
-            pool.set_timer(pool.timer.min(self.gate.next_pass));
+            self.start_gate(pool);
         }
+    }
+
+    #[cold]
+    fn start_gate(&mut self, pool: &mut Pool) {
+        // The native pool starts a new gate thread, which lets its first period go by.
+        let wait = GATE_ACTIVITIES_PERIOD.times(if self.is_native() { 2 } else { 1 });
+        self.gate.next_pass = pool.now() + wait + self.gate.lateness(pool);
+        pool.set_timer(pool.timer.min(self.gate.next_pass));
     }
 
     /// The gate thread has woken: for a pass, for a blocking adjustment, or for both.

@@ -110,6 +110,7 @@ impl Dotnet {
         self.goal.min(self.target_goal_for_blocking(pool))
     }
 
+    #[inline]
     fn maybe_add_working_worker(&self, pool: &mut Pool) {
         if pool.active() < self.goal && !pool.wake() {
             let below_minimum = pool.threads() < self.first_minimum;

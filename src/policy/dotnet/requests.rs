@@ -35,6 +35,7 @@ impl Requests {
 }
 
 impl Dotnet {
+    #[inline]
     pub(super) fn request_worker(&mut self, pool: &mut Pool) {
         let most = match self.requests.scheme {
             Scheme::EveryDequeue { most_outstanding } => most_outstanding,
@@ -48,6 +49,7 @@ impl Dotnet {
     }
 
     /// A worker without work takes a request and begins a dispatch, or else stops.
+    #[inline]
     pub(super) fn take_active_request(&mut self, pool: &mut Pool) -> Next {
         if self.is_native()
             && let Some(how) = self.should_stop_processing_work(pool)
@@ -66,6 +68,7 @@ impl Dotnet {
         Next::Work
     }
 
+    #[inline]
     pub(super) fn request_another_worker(&mut self, pool: &mut Pool) {
         let is_first = std::mem::take(&mut self.requests.dispatch_is_new);
         match self.requests.scheme {

@@ -16,6 +16,7 @@ pub struct Sampler {
 }
 
 impl Dotnet {
+    #[inline]
     pub(super) fn adjust_max_workers_if_due(&mut self, pool: &mut Pool) {
         if self.sampler.as_ref().is_some_and(|sampler| pool.now() >= sampler.due)
             && self.workers_against_goal(pool) <= self.goal
@@ -25,6 +26,7 @@ impl Dotnet {
         }
     }
 
+    #[cold]
     fn adjust_max_workers_active(&mut self, pool: &mut Pool) {
         let bounds = Bounds { floor: self.min_threads_goal(pool), max: self.max_threads };
         let Some(sampler) = &mut self.sampler else { return };

@@ -1,0 +1,66 @@
+# A tag such as v0.2.0 drafts a release with the binaries, the wheels and the playground.
+# Started by hand, it only builds them.
+name: Release
+
+on:
+  push:
+    tags: ["v*"]
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  program:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { runner: ubuntu-22.04, platform: linux-x86_64 }
+          - { runner: ubuntu-22.04-arm, platform: linux-aarch64 }
+          - { runner: macos-latest, platform: macos-aarch64 }
+          - { runner: windows-latest, platform: windows-x86_64 }
+    runs-on: ${{ matrix.runner }}
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: pip install "$(grep maturin scripts/requirements.txt | tr -d '\r')"
+      - run: python scripts/package.py ${{ matrix.platform }} dist --release
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ matrix.platform }}
+          path: dist/*
+
+  playground:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+      - run: rustup target add wasm32-unknown-unknown
+      - run: python3 playground/build.py
+      - run: cp target/playground/index.html playground.html
+      - uses: actions/upload-artifact@v4
+        with:
+          name: playground
+          path: playground.html
+
+  draft:
+    if: github.ref_type == 'tag'
+    needs: [program, playground]
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v5
+        with:
+          path: dist
+          merge-multiple: true
+      - run: gh release create "$GITHUB_REF_NAME" dist/* --draft --verify-tag --generate-notes
+        env:
+          GH_TOKEN: ${{ github.token }}
+          GH_REPO: ${{ github.repository }}
