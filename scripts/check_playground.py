@@ -118,7 +118,7 @@ def check_against_command_line(page: Page, sim: Path, folder: Path) -> None:
 
 def check_errors(page: Page) -> None:
     page.fill("#text", BATCH.replace("count", "cuont"))
-    expect(page.locator("#error")).to_contain_text("did you mean `count`")
+    expect(page.locator("#error")).to_contain_text("Did you mean count?")
     page.click("#error button:text-is('Line 7')")
     selected = "(area) => area.value.slice(area.selectionStart, area.selectionEnd)"
     assert "cuont" in page.locator("#text").evaluate(selected)

@@ -26,7 +26,7 @@ class Editor {
     const { cause, help, line } = failure;
     this.#area.style.setProperty("--line", String(line));
     const place = line ? [make("button", { onclick: () => this.#goTo(line) }, `Line ${line}`), " "] : [];
-    this.#error.replaceChildren(make("p", {}, ...place, make("strong", {}, cause)), make("p", {}, help ?? ""));
+    this.#error.replaceChildren(make("p", {}, ...place, make("strong", {}, ...prose(cause))), make("p", {}, ...prose(help ?? "")));
   }
 
   /** @param {number} line */

@@ -14,3 +14,10 @@ function byId(id, kind) {
   if (element instanceof kind) return element;
   throw new Error(`the page has no ${id}`);
 }
+
+/** The engine's sentences have their code between backticks.
+ * @param {string} text */
+function prose(text) {
+  const parts = text.replace(/^\p{Ll}(?=\p{Ll}* )/u, (first) => first.toUpperCase()).split(/`([^`]+)`/);
+  return parts.map((part, at) => (at % 2 ? make("code", {}, part) : part));
+}

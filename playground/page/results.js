@@ -9,27 +9,33 @@
 
 /** @param {string[]} sentences @param {string} className */
 function list(sentences, className) {
-  return make("ul", { className, hidden: sentences.length === 0 }, ...sentences.map((text) => make("li", {}, text)));
+  return make("ul", { className, hidden: sentences.length === 0 }, ...sentences.map((text) => make("li", {}, ...prose(text))));
 }
 
 /** @param {Table} table */
 function grid({ header, rows }) {
   const head = make("thead", {}, make("tr", {}, ...header.map((text) => make(text ? "th" : "td", {}, text))));
+  /** @param {string} text @param {number} at */
+  const cell = (text, at) => {
+    const element = at ? make("td", {}, text) : make("th", { scope: "row" }, text);
+    element.dataset.column = header[at];
+    return element;
+  };
   /** @param {string[]} cells */
-  const row = ([label, ...cells]) => make("tr", {}, make("th", { scope: "row" }, label), ...cells.map((text) => make("td", {}, text)));
-  const table = make("table", { className: "figures" }, head, make("tbody", {}, ...rows.map(row)));
+  const row = (cells) => make("tr", {}, ...cells.map(cell));
+  const table = make("table", { className: header.length > 3 ? "figures wide" : "figures" }, head, make("tbody", {}, ...rows.map(row)));
   return make("div", { className: "scroll", tabIndex: 0, role: "group", ariaLabel: "Totals" }, table);
 }
 
 /** @param {Run} run */
 function explanation({ parts, warnings }) {
-  /** @param {Part} part */
-  const show = ({ heading, sentences, command }) => [
-    make("h3", {}, heading),
-    list(sentences, "explanation"),
+  /** The very first sentence stands above the charts. @param {Part} part @param {number} at */
+  const show = ({ heading, sentences, command }, at) => [
+    make("h3", { hidden: !at && sentences.length < 2 }, heading),
+    list(sentences.slice(at ? 0 : 1), "explanation"),
     ...(command ? [make("pre", {}, command)] : []),
   ];
-  return make("div", { className: "story" }, list(warnings, "warnings"), ...parts.flatMap(show));
+  return make("div", { className: "story" }, ...parts.flatMap(show), list(warnings, "warnings"));
 }
 
 /** @param {Run} run */
@@ -37,7 +43,7 @@ function column(run) {
   if (run.error) {
     const { cause, help } = run.error;
     const heading = make("h2", { className: "part" }, "The second policy cannot run this");
-    return make("article", {}, heading, make("p", { className: "warnings" }, `${cause}. ${help ?? ""}`));
+    return make("article", {}, heading, make("p", { className: "warnings" }, ...prose(`${cause}. `), ...prose(help ?? "")));
   }
   const lead = [run.headline && `${run.headline}.`, run.parts[0].sentences[0]].filter(Boolean).join(" ");
   const more = [
@@ -50,12 +56,16 @@ function column(run) {
     "article",
     {},
     make("h2", { className: "part" }, run.setting),
-    make("p", { className: "lead" }, lead),
-    make("figure", {}),
-    explanation(run),
-    make("details", {}, ...more),
-    make("p", { className: "note" }, "The command line gives the same run:"),
-    make("pre", { className: "command" }, run.command),
+    make("p", { className: "lead" }, ...prose(lead)),
+    make(
+      "div",
+      {},
+      make("figure", {}),
+      explanation(run),
+      make("details", {}, ...more),
+      make("p", { className: "note" }, "The command line gives the same run:"),
+      make("pre", { className: "command" }, run.command),
+    ),
   );
 }
 

@@ -98,12 +98,15 @@ impl SimulatedHost {
     }
 
     fn next_due(&self) -> (Time, Due) {
-        let machines = self.others.iter().zip((0..).map(Some)).chain([(&self.main, None)]);
-        let due = |(machine, place): (&SimulatedMachine, _)| {
-            let cpu = (machine.cores.next_finish(), Due::Cpu(place));
-            cpu.min((machine.timers.next_time(), Due::Timer(place)))
+        let due = |machine: &SimulatedMachine, place| {
+            let (cpu, timer) = (machine.cores.next_finish(), machine.timers.next_time());
+            if cpu <= timer { (cpu, Due::Cpu(place)) } else { (timer, Due::Timer(place)) }
         };
-        machines.map(due).fold((self.events.next_time(), Due::Other), Ord::min)
+        let mut next = due(&self.main, None).min((self.events.next_time(), Due::Other));
+        for (machine, place) in self.others.iter().zip(0..) {
+            next = next.min(due(machine, Some(place)));
+        }
+        next
     }
 
     fn place(&self, pool: PoolId) -> Option<u8> {

@@ -61,6 +61,8 @@ pub struct Description {
     pub size: Option<(&'static str, u32)>,
     /// The threads that it starts without delay, if it is slow to add more.
     pub ready_threads: Option<u32>,
+    /// Something that runs beside it, such as "a governor".
+    pub addition: Option<&'static str>,
 }
 
 impl Description {

@@ -1,9 +1,9 @@
 //! Calls that have a `retry` or a `breaker`. A refusal or a failure stops at such a call, whose caller
 //! then decides in [`Op::AfterCall`](crate::workload::Op) what becomes of the task.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use super::jobs::State;
+use super::jobs::{ByJob, State};
 use super::steps::Progress;
 use super::{Event, Host, World};
 use crate::Time;
@@ -18,9 +18,9 @@ pub struct Guards {
     /// By the workload and the position of the step. All its tasks share them.
     shared: BTreeMap<(u8, u32), Shared>,
     /// By the calling job.
-    calls: BTreeMap<JobId, Call>,
+    calls: ByJob<Call>,
     /// The jobs that such calls have started, including those that nobody waits for any more.
-    callees: BTreeSet<JobId>,
+    callees: ByJob<()>,
 }
 
 struct Shared {
@@ -40,30 +40,30 @@ struct Call {
 impl Guards {
     /// Tells the attempts at one call apart.
     pub fn attempt_of(&self, caller: JobId) -> u8 {
-        self.calls.get(&caller).map_or(0, |call| call.earlier_attempts)
+        self.calls.get(caller).map_or(0, |call| call.earlier_attempts)
     }
 
     pub fn is_callee(&self, job: JobId) -> bool {
-        self.callees.contains(&job)
+        self.callees.get(job).is_some()
     }
 
     /// Whether `caller` has given up on this attempt at a call.
     pub fn has_given_up(&self, caller: JobId, callee: JobId) -> bool {
         self.is_callee(callee)
-            && self.calls.get(&caller).is_none_or(|call| call.callee != Some(callee))
+            && self.calls.get(caller).is_none_or(|call| call.callee != Some(callee))
     }
 
     pub fn note_callee(&mut self, caller: JobId, callee: JobId) {
-        self.callees.insert(callee);
-        self.calls.entry(caller).or_default().callee = Some(callee);
+        *self.callees.slot(callee) = Some(());
+        self.calls.slot(caller).get_or_insert_default().callee = Some(callee);
     }
 
     /// A child has ended. Returns false if it was an attempt that its caller has given up on.
     pub fn end_child(&mut self, caller: JobId, child: JobId, was_refused: bool) -> bool {
-        if !self.callees.remove(&child) {
+        if self.callees.remove(child).is_none() {
             return true;
         }
-        let current = self.calls.get_mut(&caller).filter(|call| call.callee == Some(child));
+        let current = self.calls.slot(caller).as_mut().filter(|call| call.callee == Some(child));
         current.map(|call| call.was_refused = was_refused).is_some()
     }
 }
@@ -77,7 +77,7 @@ impl<H: Host> World<'_, H> {
             budget: guard.retry.and_then(|retry| retry.budget).map(RetryBudget::new),
             breaker: guard.breaker.map(CircuitBreaker::new),
         });
-        let call = self.guards.calls.entry(id).or_default();
+        let call = self.guards.calls.slot(id).get_or_insert_default();
         match call.earlier_attempts {
             0 => shared.budget.iter_mut().for_each(|budget| budget.note_first_attempt(now)),
             _ => self.recorder.retried(job.workload(), job.arrived),
@@ -98,7 +98,7 @@ impl<H: Host> World<'_, H> {
         position: u32,
     ) -> Option<Progress> {
         // The job may have skipped the call.
-        let call = self.guards.calls.remove(&id).filter(|call| !call.is_backing_off)?;
+        let call = self.guards.calls.remove(id).filter(|call| !call.is_backing_off)?;
         let (now, job, is_wanted) = (self.now, self.jobs[id], !self.is_cancelled(id));
         let shared =
             self.guards.shared.get_mut(&(job.workload, position)).expect("the call was made");
@@ -116,7 +116,7 @@ impl<H: Host> World<'_, H> {
                 is_backing_off: true,
                 ..Call::default()
             };
-            self.guards.calls.insert(id, next);
+            *self.guards.calls.slot(id) = Some(next);
             (self.jobs[id].failed, self.jobs[id].position) = (false, position);
             let dice = job.dice.child(position, call.earlier_attempts.into());
             return self.back_off(worker, id, dice.backoff(&retry, call.earlier_attempts));

@@ -225,3 +225,25 @@ impl IndexMut<JobId> for Jobs {
         &mut self.slots[id.index()]
     }
 }
+
+/// Something that only some jobs have, kept beside the slab so that the others do not pay for it.
+#[derive(Default)]
+pub struct ByJob<T>(Vec<Option<T>>);
+
+impl<T: Copy> ByJob<T> {
+    #[inline]
+    pub fn get(&self, id: JobId) -> Option<T> {
+        *self.0.get(id.index())?
+    }
+
+    pub fn remove(&mut self, id: JobId) -> Option<T> {
+        self.0.get_mut(id.index())?.take()
+    }
+
+    pub fn slot(&mut self, id: JobId) -> &mut Option<T> {
+        if self.0.len() <= id.index() {
+            self.0.resize(id.index() + 1, None);
+        }
+        &mut self.0[id.index()]
+    }
+}

@@ -21,12 +21,13 @@ pub struct Looks {
     /// [`Time::NEVER`] if none are wanted.
     pub next: Time,
     interval: Time,
-    places: BTreeMap<Likeness, u32>,
+    /// By [`Likeness::number`].
+    places: BTreeMap<u64, u32>,
     pub occupancy: Occupancy,
 }
 
 /// What is quick to read off a job, and settles its [`Kind`].
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 struct Likeness {
     position: u32,
     workload: u8,
@@ -61,18 +62,15 @@ impl<H: Host> World<'_, H> {
         let mut counts = BTreeMap::new();
         let is_at_work =
             |job: &Job| !matches!(job.state, State::Thinking | State::BackingOff | State::Ended);
-        let mut jobs = self
-            .jobs
-            .live()
-            .filter(|(_, job)| is_at_work(job))
-            .map(|(id, _)| self.likeness(id))
-            .peekable();
-        while let Some(likeness) = jobs.next() {
-            // Most of a backlog is alike, and one entry in the map serves a whole row of it.
-            let alike = std::iter::from_fn(|| jobs.next_if_eq(&likeness)).count();
-            *counts.entry(likeness).or_insert(0) += 1 + alike as u32;
+        // Most of a backlog is alike, and one visit to the map serves a whole row of it.
+        let (mut row, mut count) = (None, &mut 0);
+        for (id, _) in self.jobs.live().filter(|(_, job)| is_at_work(job)) {
+            let likeness = self.likeness(id);
+            if row.replace(likeness.number()) != row {
+                count = &mut counts.entry(likeness.number()).or_insert((likeness, 0)).1;
+            }
+            *count += 1;
         }
-        drop(jobs);
         let pool_look = |pool| PoolLook {
             threads: self.executors[pool].view().threads(),
             cpu_time: self.executors[pool].view().cpu_time(),
@@ -81,7 +79,7 @@ impl<H: Host> World<'_, H> {
         let pools = self.model.scenario.pool_ids().map(pool_look).collect();
 
         let place = |(likeness, count)| (self.place_of(likeness), count);
-        let jobs = counts.into_iter().map(place).collect();
+        let jobs = counts.into_values().map(place).collect();
         let Looks { next, interval, occupancy: Occupancy { looks, .. }, .. } = &mut self.looks;
         looks.push(Look { time: self.now, jobs, pools });
         if looks.len() > 2 * LOOKS {
@@ -112,12 +110,13 @@ impl<H: Host> World<'_, H> {
 
     fn place_of(&mut self, likeness: Likeness) -> u32 {
         let kinds = &mut self.looks.occupancy.kinds;
-        *self.looks.places.entry(likeness).or_insert_with(|| {
+        *self.looks.places.entry(likeness.number()).or_insert_with(|| {
             kinds.push(likeness.kind(&self.model.programs[usize::from(likeness.workload)]));
             kinds.len() as u32 - 1
         })
     }
 
+    #[inline(always)]
     fn likeness(&self, id: JobId) -> Likeness {
         let job = &self.jobs[id];
         let is_given_up = |id: JobId| match self.jobs[id].parent {
@@ -141,6 +140,16 @@ impl<H: Host> World<'_, H> {
 }
 
 impl Likeness {
+    /// All its fields in one, which is far quicker to compare.
+    #[inline(always)]
+    fn number(self) -> u64 {
+        let Self { has_begun, has_thread, lacks_connection, is_task, is_retry, .. } = self;
+        let flags = [has_begun, has_thread, lacks_connection, is_task, is_retry, self.is_abandoned];
+        let flags = flags.iter().fold(0, |bits, flag| bits << 1 | u8::from(*flag));
+        let bytes = u32::from_be_bytes([self.workload, self.pool.0, self.state as u8, flags]);
+        u64::from(self.position) << 32 | u64::from(bytes)
+    }
+
     fn kind(self, program: &Program) -> Kind {
         let op = match self.state {
             State::WaitingForPermit => self.position,

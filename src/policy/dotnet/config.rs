@@ -88,6 +88,7 @@ impl PoolConfig for Config {
         Description {
             version: Some(self.version),
             ready_threads: Some(self.min_threads),
+            addition: self.governor_ceiling.map(|_| "a governor"),
             ..Description::sized("min_threads", self.min_threads)
         }
     }

@@ -15,7 +15,10 @@ pub fn setting(model: &Model) -> String {
 
 pub fn setting_of(model: &Model, id: PoolId) -> String {
     let (pool, scenario) = (model.pool(id), &model.scenario);
-    let size = pool.config.describe().size.map(|(key, threads)| format!(", {key} {threads}"));
+    let described = pool.config.describe();
+    let size =
+        described.size.map(|(key, threads)| format!(", {key} {threads}")).unwrap_or_default()
+            + &described.addition.map(|addition| format!(" and {addition}")).unwrap_or_default();
     let machine = scenario.machine_of(id);
     let limit = machine.cpu_limit.map(|limit| format!(" limited to {}", limit.cores));
     let cores = count(machine.cores.into(), "core") + &limit.unwrap_or_default();
@@ -27,10 +30,10 @@ pub fn setting_of(model: &Model, id: PoolId) -> String {
     let is_named_alike = |server: &Server| server.kind.title().eq_ignore_ascii_case(&pool.policy);
     let server = scenario.server.filter(|_| id == PoolId::MAIN);
     if server.as_ref().is_some_and(is_named_alike) {
-        return format!("Tomcat with its own pool{}, on {machine}", size.unwrap_or_default());
+        return format!("Tomcat with its own pool{size}, on {machine}");
     }
     let server = server.map(|server| format!("{} with ", server.kind.title())).unwrap_or_default();
-    format!("{server}{}{}, on {machine}", pool.title(), size.unwrap_or_default())
+    format!("{server}{}{size}, on {machine}", pool.title())
 }
 
 /// The totals: overall, and of each workload and each further pool. Where only some runs collapse,
