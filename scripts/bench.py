@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measure `sim` beside its peers, and against its targets. Run it on a quiet machine.
 
-It builds what it needs under target/, takes about seven minutes, and prints the tables of
+It builds what it needs under target/, takes about ten minutes, and prints the tables of
 docs/performance.md. A result that disagrees with queueing theory stops it.
 """
 
@@ -187,12 +187,13 @@ def main() -> int:
 
     print("\n| Measure | Result | Target |\n|---|--:|---|")
     met = [
-        judge("M/M/1: percent of the bare loop", 100 * one["sim"].rate / floor, least=40),
+        judge("M/M/1: percent of the bare loop", 100 * one["sim"].rate / floor, least=55),
         judge("M/M/1: times SimCore", one["sim"].rate / one["SimCore"].rate, least=1),
         judge("M/M/1: times SimPy", one["sim"].rate / one["SimPy"].rate, least=70),
+        judge("M/M/1: peak memory in MB", one["sim"].megabytes, most=50),
         judge("M/M/64: times SimCore", many["sim"].rate / many["SimCore"].rate, least=1),
         judge("M/M/64: times SimPy", many["sim"].rate / many["SimPy"].rate, least=50),
-        judge("An hour of `dotnet`: percent of the bare loop", 100 * hour.rate / floor, least=12),
+        judge("An hour of `dotnet`: percent of the bare loop", 100 * hour.rate / floor, least=20),
         judge(
             "That hour against a tenth of it: times the time", hour.seconds / tenth.seconds, most=11
         ),

@@ -16,11 +16,14 @@ const LOOKS: usize = 499;
 /// Where there are more jobs than this, looks are further apart, up to so many times.
 const JOBS_PER_LOOK: usize = 4096;
 const MOST_SKIPPED: usize = 64;
+/// A large burst can take a million times as long as expected. This leaves two looks in each doubling.
+const MOST_SKIPPED_IN_OVERRUN: usize = LOOKS / 2;
 
 pub struct Looks {
     /// [`Time::NEVER`] if none are wanted.
     pub next: Time,
     interval: Time,
+    has_overrun: bool,
     /// By [`Likeness::number`].
     places: BTreeMap<u64, u32>,
     pub occupancy: Occupancy,
@@ -46,6 +49,7 @@ impl Looks {
         let mut looks = Self {
             next: Time::NEVER,
             interval: Time::from_nanos(1000),
+            has_overrun: false,
             places: BTreeMap::new(),
             occupancy: Occupancy::default(),
         };
@@ -80,13 +84,17 @@ impl<H: Host> World<'_, H> {
 
         let place = |(likeness, count)| (self.place_of(likeness), count);
         let jobs = counts.into_values().map(place).collect();
-        let Looks { next, interval, occupancy: Occupancy { looks, .. }, .. } = &mut self.looks;
+        let Looks { next, interval, has_overrun, occupancy: Occupancy { looks, .. }, .. } =
+            &mut self.looks;
         looks.push(Look { time: self.now, jobs, pools });
         if looks.len() > 2 * LOOKS {
             *looks = std::mem::take(looks).into_iter().step_by(2).collect();
-            *interval = interval.times(2);
         }
-        let skipped = MOST_SKIPPED.min(self.jobs.capacity() / JOBS_PER_LOOK);
+        if self.now >= interval.times(2 * LOOKS as u64) {
+            (*interval, *has_overrun) = (interval.times(2), true);
+        }
+        let most = if *has_overrun { MOST_SKIPPED_IN_OVERRUN } else { MOST_SKIPPED };
+        let skipped = most.min(self.jobs.capacity() / JOBS_PER_LOOK);
         *next = self.now + interval.times(1 + skipped as u64);
     }
 
@@ -181,5 +189,21 @@ impl Likeness {
         let Self { pool, is_task, is_retry, is_abandoned, .. } = self;
         let pursuit = Pursuit { workload: self.workload.into(), op, wants };
         Kind { pursuit, pool, holds, children, calls, is_task, is_retry, is_abandoned }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::policy::Policies;
+    use crate::{Document, Model, engine};
+
+    #[test]
+    fn a_large_burst_that_overruns_is_seldom_looked_at() {
+        let text = "pool = { policy = 'fixed', threads = 1 }\n[[workload]]\n\
+                    arrivals = { kind = 'burst', count = 200000 }\nsteps = [{ block = '1ms' }]";
+        let model = Model::new(&Document::parse(text, "burst").unwrap(), &Policies::builtin());
+        let looks = engine::occupancy(&model.unwrap(), 1).unwrap().looks;
+        // It takes 18 doublings of the expected time, and one look in 49 is kept.
+        assert!((100..300).contains(&looks.len()), "{}", looks.len());
     }
 }

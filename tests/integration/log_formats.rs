@@ -145,3 +145,9 @@ fn a_gzip_that_is_cut_off_or_expands_too_far_is_refused() {
     prepare([whole, blank_lines].concat(), "", BRIEF)
         .refused(&["check", "s.toml"], &["expands past the limit"]);
 }
+
+#[test]
+fn an_array_of_json_is_refused_with_the_way_to_lines() {
+    let array = "[\n  {\n    \"time_s\": 0\n  }\n]\n";
+    prepare(array, "format = 'json'", BRIEF).refused(&["check", "s.toml"], &["jq -c"]);
+}

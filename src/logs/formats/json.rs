@@ -9,7 +9,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::Columns;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Diagnostic, Result};
 use crate::logs::collector::Collector;
 use crate::logs::records::TextFile;
 use crate::logs::skipped::Flaw;
@@ -19,6 +19,11 @@ pub fn read(file: TextFile<'_>, columns: &Columns, log: &mut Collector<'_>) -> R
     file.sample()
         .filter_map(|line| serde_json::from_str(line).ok())
         .for_each(|row| add_names("", &row, &mut names));
+    if names.is_empty() {
+        let cause = format!("{} has no JSON object on a line of its own", file.path.display());
+        let remedy = "if the file is one array, `jq -c '.[]' FILE` gives each request a line";
+        return Err(Diagnostic::input(cause, remedy));
+    }
     let (layout, used) = columns.bind(&names, log)?;
     let wanted: Vec<(&str, usize)> =
         used.into_iter().map(|column| (&*names[column], column)).collect();
