@@ -25,20 +25,21 @@ public sealed class ThreadPoolGovernor : IDisposable
     const int CalmLooks = 100;
     const double Headroom = 1.5;
 
-    readonly int floor, ceiling;
+    readonly int ceiling;
     readonly Action<string> log, warn;
     readonly Thread thread;
     readonly ManualResetEventSlim stop = new();
-    int starvedLooks, calmLooks, mostBusy;
+    int floor, starvedLooks, calmLooks, mostBusy;
 
     /// <param name="ceiling">The highest minimum that it will set.</param>
-    /// <param name="log">Hears of each change, and of a locked minimum. By default, only the latter is written, to standard error.</param>
+    /// <param name="log">Hears of each change, and of why it can do nothing. By default, only the latter is written, to standard error.</param>
     public ThreadPoolGovernor(int ceiling = 500, Action<string>? log = null)
     {
         ThreadPool.GetMinThreads(out floor, out _);
-        this.ceiling = Math.Max(floor, ceiling);
-        this.log = log ?? (_ => { });
-        warn = log ?? Console.Error.WriteLine;
+        this.ceiling = ceiling;
+        this.log = Harmless(log ?? (_ => { }));
+        warn = Harmless(log ?? Console.Error.WriteLine);
+        if (ceiling <= floor) warn($"ThreadPoolGovernor can do nothing: its ceiling of {ceiling} is not above the pool's minimum of {floor}.");
         // A trial of a higher minimum would leave the pool a thread larger, so it tries a lower one.
         Set(Math.Max(1, floor - 1));
         Set(floor);
@@ -53,12 +54,26 @@ public sealed class ThreadPoolGovernor : IDisposable
     /// <summary>The minimum that it has last set.</summary>
     public int Minimum { get; private set; }
 
-    /// <summary>Stops, and restores the minimum that it found.</summary>
+    /// <summary>Stops, and restores the minimum that it found, or that other code has set since.</summary>
     public void Dispose()
     {
         stop.Set();
         thread.Join();
+        AdoptOthersMinimum();
         Set(floor);
+    }
+
+    // An exception on the governor's thread would end the process, just when the service is in trouble.
+    static Action<string> Harmless(Action<string> write) => text =>
+    {
+        try { write(text); } catch (Exception) { }
+    };
+
+    // Whoever else sets the minimum means it as a floor.
+    void AdoptOthersMinimum()
+    {
+        ThreadPool.GetMinThreads(out int actual, out _);
+        if (actual != Minimum) floor = Minimum = actual;
     }
 
     void Watch()
@@ -76,6 +91,7 @@ public sealed class ThreadPoolGovernor : IDisposable
 
     void Look(double cpuLoad)
     {
+        AdoptOthersMinimum();
         ThreadPool.GetMaxThreads(out int most, out _);
         ThreadPool.GetAvailableThreads(out int available, out _);
         int busy = most - available;
@@ -84,11 +100,11 @@ public sealed class ThreadPoolGovernor : IDisposable
         (calmLooks, mostBusy) = (calmLooks + 1, Math.Max(mostBusy, busy));
         if (starvedLooks >= StarvedLooks)
         {
-            Change(Math.Min(ceiling, (int)(Growth * busy) + 1), "work waits while the cores are idle");
+            Change(Math.Min(Math.Max(floor, ceiling), (int)(Growth * busy) + 1), "work waits while the cores are idle");
         }
         else if (calmLooks >= CalmLooks)
         {
-            Change(Math.Clamp((int)(Headroom * mostBusy), floor, Minimum), "the pool has been calm");
+            Change(Math.Clamp((int)(Headroom * mostBusy), Math.Min(floor, Minimum), Minimum), "the pool has been calm");
         }
     }
 

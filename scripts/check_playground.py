@@ -26,6 +26,11 @@ pool = { policy = "fixed", threads = 100 }
 arrivals = { kind = "poisson", rate = 10000 }
 steps = [{ block = "1ms" }]
 """
+SURGE = """duration = "9s"
+[[workload]]
+arrivals = { kind = "steady", rate = 10, changes = [{ at = "5s", rate = 30 }] }
+steps = [{ block = "500ms" }, { await = "450ms" }]
+"""
 # Moves a slider by some steps, and gives the milliseconds until the new curves are painted.
 TIME_OF_MOVE = """async (slider, steps) => {
   const [runs, began] = [document.getElementById("runs"), performance.now()];
@@ -90,6 +95,17 @@ def check_sliders(page: Page) -> None:
             settle(page)
             expect(page.locator("#error")).to_be_hidden()
             assert page.input_value("#text") != before, (example, slider.get_attribute("id"))
+
+
+def check_what_sliders_change(page: Page) -> None:
+    page.fill("#text", SURGE)
+    settle(page)
+    for slider, steps in [("#rate", 1), ("#wait", 3)]:
+        for _ in range(steps):
+            page.press(slider, "ArrowLeft")
+            settle(page)
+    wanted = SURGE.replace("= 10,", "= 8,").replace("= 30 ", "= 24 ").replace("500ms", "250ms")
+    assert page.input_value("#text") == wanted
 
 
 def check_against_command_line(page: Page, sim: Path, folder: Path) -> None:
@@ -186,6 +202,7 @@ def main(sim: Path, is_timed: bool, folder: Path) -> None:
             return time_sliders(page)
         for check in (check_opening, check_keyboard, check_sliders, check_errors):
             check(page)
+        check_what_sliders_change(page)
         check_cancelling(page)
         check_against_command_line(page, sim, folder)
         check_link(page)

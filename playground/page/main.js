@@ -24,7 +24,7 @@ async function main() {
   const menu = ask({ ask: "menu" });
   const [examples, rivals, said] = [byId("example", HTMLSelectElement), byId("rival", HTMLSelectElement), byId("said", HTMLElement)];
   examples.append(...menu.examples.map(({ name, description }) => new Option(`${name}: ${description}`, name)));
-  examples.append(make("option", { value: "scenario", hidden: true }, "a scenario from a link"));
+  examples.append(make("option", { value: "scenario", hidden: true }, "your own text"));
   rivals.append(...[...menu.policies, "dotnet:governor=true"].map((policy) => new Option(policy)));
   byId("version", HTMLElement).textContent = menu.version;
 
@@ -39,7 +39,7 @@ async function main() {
     addressTimer = setTimeout(updateAddress, STILL_MS);
   };
   const rewritten = () => (dials.forEach((dial) => dial.suspend()), changed());
-  const editor = new Editor(rewritten);
+  const editor = new Editor(() => ((examples.value = "scenario"), rewritten()));
   /** @param {Slider} slider @param {number} value */
   const slide = (slider, value) => {
     editor.text = ask({ ask: "slide", text: editor.text, slider, value }) ?? editor.text;

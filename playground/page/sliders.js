@@ -1,6 +1,6 @@
 // A slider steps through round values, which lie further apart the larger they are.
 
-/** @typedef {{label: string, unit: string, value: number, least: number | null, most: number | null}} Slider */
+/** @typedef {{label: string, unit: string, value: number, least: number | null, most: number | null, keys: [string[], number][]}} Slider */
 
 /** The usual ends of each slider, or of each unit. A scenario's own value may lie beyond them.
  * @type {Record<string, [number, number]>} */
@@ -45,6 +45,8 @@ class Dial {
 
   /** @param {Slider | null} slider Null if the scenario has no such key. */
   show(slider) {
+    // Another wait can become the longest, but a slider keeps its key until the text is edited.
+    if (!this.#input.disabled && String(slider?.keys[0][0]) !== String(this.#slider?.keys[0][0])) return;
     // The steps must not shift under a finger, so they stay for as long as they suit.
     const stays = slider?.label === this.#slider?.label && slider?.most === this.#slider?.most && slider?.least === this.#slider?.least;
     this.#slider = slider;

@@ -57,7 +57,14 @@ fn rate(at: usize, workload: &Value) -> Option<Slider> {
     ];
     kinds.into_iter().find_map(|(key, label, unit)| {
         let value = workload["arrivals"][key].as_f64()?;
-        Some(Slider::new(label, unit, &format!("workload.{at}.arrivals.{key}"), value))
+        let mut slider = Slider::new(label, unit, &format!("workload.{at}.arrivals.{key}"), value);
+        // A rate that changes keeps its shape.
+        let changes = workload["arrivals"]["changes"].as_array().into_iter().flatten().enumerate();
+        slider.keys.extend(changes.filter(|_| value > 0.0).filter_map(|(place, change)| {
+            let key = format!("workload.{at}.arrivals.changes.{place}.rate");
+            Some((path(&key), change["rate"].as_f64()? / value))
+        }));
+        Some(slider)
     })
 }
 
@@ -126,7 +133,7 @@ impl Slider {
             "s" if value < 1.0 => format!("{}ms", rounded(1e3 * value)).into(),
             "s" => format!("{}s", rounded(value)).into(),
             _ if value.fract() == 0.0 => (value as i64).into(),
-            _ => value.into(),
+            _ => rounded(value).into(),
         }
     }
 }

@@ -45,6 +45,10 @@ class Module(unittest.TestCase):
         settings = {"workload.0.steps": steps, "workload.0.background": False, "pool.threads": 50}
         self.assertEqual(sim.run(self.batch, set=settings)[0]["last_finish_s"], 4)
 
+    def test_a_nested_dict_keeps_the_rest_of_its_table(self):
+        (totals,) = sim.run(self.batch, policy="tokio", set={"pool": {"max_threads": 25}})
+        self.assertEqual(totals["last_finish_s"], 4)
+
     def test_names_stay_text(self):
         self.assertEqual(sim.run(self.batch, table="tasks")[0]["workload"], "=work")
         self.assertEqual(sim.compare(self.batch, policies="tokio", runs=2)[0]["scenario"], "404")
@@ -59,6 +63,7 @@ class Module(unittest.TestCase):
         grid = {"pool.threads": "10..20:10", "workload.0.steps.0.block": ["1s", "3s"]}
         points = sim.sweep(self.batch, grid, runs=1)
         self.assertEqual([point["last_finish_s"] for point in points], [10, 30, 5, 15])
+        self.assertEqual(points[1]["workload.0.steps.0.block"], "3s")
 
     def test_a_lost_task_is_infinitely_slow(self):
         with self.assertWarns(sim.SimWarning):
@@ -66,8 +71,9 @@ class Module(unittest.TestCase):
         self.assertEqual(totals["all_latency_p99_s"], math.inf)
 
     def test_a_missed_target_is_a_warning(self):
-        with self.assertWarnsRegex(sim.SimWarning, "not met"):
+        with self.assertWarnsRegex(sim.SimWarning, "not met") as caught:
             sim.run(self.batch, set={"targets": ["latency_p99<1s"]}, runs=1)
+        self.assertEqual(caught.filename, __file__)
 
     def test_bad_input_raises_the_programs_message(self):
         with self.assertRaisesRegex(sim.SimError, "did you mean `threads`"):

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from ._program import FilePath, SimError, SimWarning, command
 from ._records import Record, read_records
-from ._settings import to_toml
+from ._settings import assignments, axis
 
 __all__ = ["Record", "SimError", "SimWarning", "arena", "command", "compare", "run", "sweep"]
 
@@ -69,10 +69,7 @@ def sweep(
 
     `vary` gives each key its values, as a list or as a range such as "8..256:x2".
     """
-    axes = [
-        f"{key}={values if isinstance(values, str) else ','.join(map(to_toml, values))}"
-        for key, values in vary.items()
-    ]
+    axes = [axis(key, values) for key, values in vary.items()]
     flags = _each("vary", axes) + _each("policy", policies) + _common(set, seed, runs)
     return _table("sweep", [scenario], flags + ["--no-charts"] * (out is None), table, out)
 
@@ -98,16 +95,16 @@ def _each(flag: str, values: Iterable[str] | None) -> list[str]:
 
 def _common(set: Mapping[str, object] | None, seed: int | None, runs: int | None) -> list[str]:
     numbers = [f"--{flag}={n}" for flag, n in [("seed", seed), ("runs", runs)] if n is not None]
-    return _each("set", [f"{key}={to_toml(value)}" for key, value in (set or {}).items()]) + numbers
+    return _each("set", assignments(set or {})) + numbers
 
 
 def _table(
     name: str, scenarios: Iterable[FilePath], flags: list[str], table: str, out: FilePath | None
 ) -> list[Record]:
     with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(temporary if out is None else out)
+        folder = Path(temporary if out is None else out).expanduser()
         command(name, *flags, f"--out={folder}", "--", *scenarios)
         tables = {path.stem: path for path in sorted(folder.glob("*.csv"))}
         if table not in tables:
-            raise ValueError(f"this {name} has no table {table!r}, but only {', '.join(tables)}")
+            raise ValueError(f"this {name} has no table {table!r}, but has {', '.join(tables)}")
         return read_records(tables[table])

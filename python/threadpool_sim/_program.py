@@ -2,6 +2,8 @@
 
 import os
 import subprocess
+import sys
+import traceback
 import warnings
 from importlib import metadata
 
@@ -17,20 +19,26 @@ class SimWarning(UserWarning):
     """Something that `sim` says about a result, such as that one run of it misleads."""
 
 
-def command(*arguments: FilePath) -> str:
+def command(*arguments: FilePath | float) -> str:
     """Runs `sim` with these arguments, and returns what it prints.
 
     A target that is missed is a result, so it gives a warning and no error.
     """
-    done = subprocess.run(
-        [_program(), *arguments], capture_output=True, encoding="utf-8", check=False
-    )
+    if any(isinstance(argument, list | tuple) for argument in arguments):
+        raise TypeError("give each scenario or word as an argument of its own, as in f(*files)")
+    words = [_program(), *map(str, arguments)]
+    done = subprocess.run(words, capture_output=True, encoding="utf-8", check=False)
     if done.returncode not in (0, TARGET_MISSED):
         raise SimError(done.stderr.strip() or f"sim ended with status {done.returncode}")
     said = [part.strip() for part in f"\n{done.stderr}".split("\nwarning: ")[1:]]
     for warning in said + ["a target was not met"] * (done.returncode == TARGET_MISSED):
-        warnings.warn(warning, SimWarning, stacklevel=2)
+        warnings.warn(warning, SimWarning, stacklevel=_depth_of_caller())
     return done.stdout
+
+
+def _depth_of_caller() -> int:
+    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe(1)))
+    return 1 + sum(frame.f_globals.get("__package__") == __package__ for frame in frames)
 
 
 def _program() -> str:

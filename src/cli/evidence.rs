@@ -12,6 +12,8 @@ use crate::logs::{TextFile, recognise};
 use crate::scenario::Scenario;
 use crate::{Diagnostic, Document, limits};
 
+const ROUTES: &str = "Read the routes in the draft before you share it. A personal name that looks like a word can stay in one.";
+
 /// The scenario that a log or some traces suggest. `service` picks one from traces.
 pub fn toml(
     path: &Path,
@@ -47,9 +49,14 @@ pub fn toml(
         .remarks
         .notes
         .iter()
-        .chain([&draft.calm_part().join(" ")])
+        .chain([&draft.calm_part(), &ROUTES.to_owned()])
         .for_each(|note| console::note(note));
-    draft.remarks.warnings.iter().for_each(|warning| console::warn(warning));
+    draft
+        .remarks
+        .warnings
+        .iter()
+        .chain(&draft.caution())
+        .for_each(|warning| console::warn(warning));
     Ok(draft.toml(&sketch.service(policy, server, true)?))
 }
 

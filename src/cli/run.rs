@@ -96,6 +96,8 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
         command_to_try: explanation.command(&program(), &scenario),
         ..Report::new(&model, &runs, explanation, cliff.as_ref())
     };
+    let mismatch = observed.as_ref().and_then(|observed| observed.warning(&runs));
+    report.warnings.extend(mismatch.map(Into::into));
     if !args.no_charts {
         report.figures = report::figures(&model, &runs, observed.as_ref());
         output::run::write_charts(&mut output, "", &report.figures)?;
@@ -124,6 +126,7 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
         ),
     })?;
     verdict::warnings(&runs, cliff.as_ref()).iter().for_each(|warning| console::warn(warning));
+    mismatch.into_iter().for_each(console::warn);
     target::check(&targets, &runs)
 }
 

@@ -68,7 +68,7 @@ pub fn routes(requests: Vec<Served>, names: &[String]) -> Vec<Route> {
 }
 
 fn total_seconds(requests: &[Served]) -> f64 {
-    requests.iter().filter_map(|request| request.seconds).map(f64::from).sum()
+    requests.iter().filter_map(|request| request.seconds()).map(f64::from).sum()
 }
 
 /// Puts a `*` wherever the paths have many different words.

@@ -32,17 +32,27 @@ impl Troubles {
 
     /// Whether the request succeeded, and came in a calm time.
     pub fn spares(&self, request: &Served) -> bool {
-        let next = self.0.partition_point(|period| period.1 < request.arrived_s);
-        request.seconds.is_some()
-            && self.0.get(next).is_none_or(|period| request.arrived_s < period.0)
+        !request.has_failed && !self.covers(request.arrived_s)
+    }
+
+    pub fn covers(&self, time_s: f64) -> bool {
+        let next = self.0.partition_point(|period| period.1 < time_s);
+        self.0.get(next).is_some_and(|period| period.0 <= time_s)
+    }
+
+    pub fn seconds(&self) -> f64 {
+        self.0.iter().map(|(from, to)| to - from).sum()
     }
 }
 
 fn slow_periods(route: &Route) -> Vec<(f64, f64)> {
-    let timed = |request: &Served| {
-        Some((request.arrived_s, f64::from(request.seconds?).max(SHORTEST_S).ln()))
-    };
-    let requests: Vec<(f64, f64)> = route.requests.iter().filter_map(timed).collect();
+    let served = || route.requests.iter().filter_map(Served::seconds).map(f64::from);
+    let Some(usual) = served().next().map(|_| median(served())) else { return Vec::new() };
+    // A timeout shows trouble. A quick refusal would only pass for calm.
+    let counts = |request: &&Served| !request.has_failed || f64::from(request.lasted_s) > usual;
+    let timed =
+        |request: &Served| (request.arrived_s, f64::from(request.lasted_s).max(SHORTEST_S).ln());
+    let requests: Vec<(f64, f64)> = route.requests.iter().filter(counts).map(timed).collect();
     let size = FEWEST_REQUESTS.max(requests.len() / MOST_WINDOWS);
     let windows: Vec<&[(f64, f64)]> = requests.chunks_exact(size).collect();
     if windows.len() < 2 {

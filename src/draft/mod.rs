@@ -14,6 +14,10 @@ use calm::Troubles;
 
 /// Longer runs get a coarser timeline.
 const MOST_ROWS: f64 = 3600.0;
+/// Less than this many times the usual traffic hardly explains an incident.
+const SURGE: f64 = 1.15;
+/// A smaller share of slow time is no incident.
+const BRIEF: f64 = 0.05;
 
 pub struct Draft {
     routes: Vec<Route>,
@@ -30,7 +34,8 @@ impl Draft {
         let requests = log.requests.into_iter().zip(log.labels).map(|(request, label)| Served {
             route: label.route,
             arrived_s: request.offset.as_secs_f64(),
-            seconds: (!label.has_failed).then_some(request.logged.as_secs_f64() as f32),
+            lasted_s: request.logged.as_secs_f64() as f32,
+            has_failed: label.has_failed,
             waits: Box::default(),
         });
         Self::new(requests.collect(), &log.routes, log.origin, log.remarks)
@@ -58,20 +63,66 @@ impl Draft {
     }
 
     /// Where the service times come from.
-    pub fn calm_part(&self) -> Vec<String> {
-        let requests = || self.routes.iter().flat_map(|route| &route.requests);
-        let sentences = match self.troubles.extent() {
-            _ if requests().all(|request| request.seconds.is_none()) => ["The file has no durations of requests that succeeded.".to_owned(), "So every step is a guess.".to_owned()],
-            None => [
-                "No period stands out as slow, so all of it is taken as calm, and gives the service times.".to_owned(),
-                "If the service was queueing throughout, they are too long: use a file from a calm time.".to_owned(),
-            ],
-            Some((from, to)) => [
-                format!("Requests were slow at times between {} and {}. Their durations include queueing, which the simulation adds itself.", seconds(from.floor()), seconds(to.ceil())),
-                format!("So the service times come from the calm part alone, which has {}. If a dependency was slow then, add `slow` to its step.", count(requests().filter(|request| self.troubles.spares(request)).count() as f64, "request")),
-            ],
+    pub fn calm_part(&self) -> String {
+        let (all, failed) = (self.count(|_| true), self.count(|request| request.has_failed));
+        let calm = self.count(|request| self.troubles.spares(request));
+        let source = match self.troubles.extent() {
+            _ if failed == all => {
+                return "The file has no durations of requests that succeeded. So every step is a guess.".to_owned();
+            }
+            None => "No period stands out as slow, so all of it is taken as calm, and gives the service times. \
+                     If the service was queueing throughout, they are too long: use a file from a calm time."
+                .to_owned(),
+            Some((from, to)) => format!(
+                "Requests were slow at times between {} and {}. Their durations include queueing, which the simulation adds itself. {}",
+                seconds(from.floor()),
+                seconds(to.ceil()),
+                if calm < steps::FEWEST_REQUESTS as f64 {
+                    "The file has no calm part, so the service times are those of its quickest requests.".to_owned()
+                } else {
+                    format!("So the service times come from the calm part alone, which has {}.", count(calm, "request"))
+                }
+            ),
         };
-        sentences.into()
+        let failures = (failed > 0.0).then(|| {
+            format!(
+                " The {} that failed or had no duration count in the rates, but not in the times.",
+                percent(failed / all)
+            )
+        });
+        source + &failures.unwrap_or_default()
+    }
+
+    /// Why advice from this draft, as it stands, would mislead.
+    pub fn caution(&self) -> Option<String> {
+        let (from, to) = self.troubles.extent()?;
+        if self.count(|request| self.troubles.spares(request)) < steps::FEWEST_REQUESTS as f64 {
+            return Some(
+                "the service times may be far too long, since even the quickest requests may have queued. \
+                 Draft from a file that has a calm time, or correct them by hand."
+                    .to_owned(),
+            );
+        }
+        let is_slow = |request: &Served| self.troubles.covers(request.arrived_s);
+        let (slow, slow_s) = (self.count(is_slow), self.troubles.seconds());
+        let usual_rate = self.count(|request| !is_slow(request)) / (self.length_s - slow_s);
+        (slow < SURGE * usual_rate * slow_s && slow_s > BRIEF * self.length_s).then(|| {
+            format!(
+                "traffic did not rise while requests were slow, so this draft may not repeat the trouble. If a dependency \
+                 was slow, add slow = {{ start = \"{}s\", until = \"{}s\", factor = 10 }} to its step, and find the \
+                 factor with `sim fit`.",
+                from.floor(),
+                to.ceil()
+            )
+        })
+    }
+
+    fn requests(&self) -> impl Iterator<Item = &Served> {
+        self.routes.iter().flat_map(|route| &route.requests)
+    }
+
+    fn count(&self, is_counted: impl Fn(&Served) -> bool) -> f64 {
+        self.requests().filter(|request| is_counted(request)).count() as f64
     }
 
     /// `service` has the tables of the machine, the server and the pool.
@@ -82,9 +133,10 @@ impl Draft {
              each wait blocks its thread: keep `block` for a synchronous call, and write `sync_wait` for .Result or .Wait(), or \
              `await` for a call that is awaited."
         ));
+        let caution = self.caution().map(|caution| format!(" Beware: {caution}"));
         text += &format!(
             "#\n{}\nduration = \"{}s\"\n",
-            comment(&self.calm_part().join(" ")),
+            comment(&(self.calm_part() + &caution.unwrap_or_default())),
             self.length_s
         );
         if self.origin.is_dated() {
@@ -103,11 +155,9 @@ impl Draft {
             }
         };
         let all: usize = self.routes.iter().map(|route| route.requests.len()).sum();
+        let whole = rates::whole_span(self.requests());
         let workload = |route: &Route| {
-            let (requests, arrivals) = (
-                route.requests.len() as f64,
-                route.requests.iter().map(|request| request.arrived_s),
-            );
+            let requests = route.requests.len() as f64;
             format!(
                 "\n# {}: {}, {} of all.\n[[workload]]\nname = \"{}\"\n{}\n[workload.arrivals]\n{}",
                 route.title,
@@ -115,7 +165,7 @@ impl Draft {
                 percent(requests / all as f64),
                 route.name,
                 steps::toml(route, &self.troubles, self.is_from_traces),
-                rates::toml(arrivals, self.length_s)
+                rates::toml(&route.requests, self.length_s, &whole)
             )
         };
         format!("{text}\n{service}{}", self.routes.iter().map(workload).collect::<String>())

@@ -1,18 +1,38 @@
 //! Arrivals as a rate that changes in steps, and only where chance cannot explain the change.
 
+use std::ops::Range;
+
 use super::rounded;
+use crate::logs::traces::Served;
 
 const MOST_BINS: f64 = 2000.0;
 const MOST_CHANGES: usize = 30;
+/// The requests that end last show how long those took that the file has lost.
+const LAST_REQUESTS: usize = 200;
 
-/// The keys of the arrivals' table. All the `arrivals` lie before `length_s`, which is whole.
-pub fn toml(arrivals: impl Iterator<Item = f64>, length_s: f64) -> String {
+/// The time of which the file has every arrival. A request is written when it ends, so a file lacks
+/// those that ended before it began, and those that were under way when it was cut.
+pub fn whole_span<'a>(requests: impl Iterator<Item = &'a Served>) -> Range<f64> {
+    let mut ends: Vec<(f64, f64)> =
+        requests.map(|request| (request.ended_s(), request.lasted_s.into())).collect();
+    ends.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut last: Vec<f64> = ends.iter().rev().take(LAST_REQUESTS).map(|end| end.1).collect();
+    last.sort_by(f64::total_cmp);
+    match (ends.first(), ends.last()) {
+        // The very longest may be a download that says nothing of the rest.
+        (Some(first), Some(end)) => first.0..end.0 - last[(last.len() - 1) * 99 / 100],
+        _ => 0.0..0.0,
+    }
+}
+
+/// The keys of the arrivals' table. All the `requests` arrive before `length_s`, which is whole.
+pub fn toml(requests: &[Served], length_s: f64, whole: &Range<f64>) -> String {
     let bin_s = (length_s / MOST_BINS).ceil();
     // The time of each edge between bins, and the arrivals before it.
     let mut edges: Vec<(f64, f64)> = (0..=(length_s / bin_s).ceil() as usize)
         .map(|edge| ((edge as f64 * bin_s).min(length_s), 0.0))
         .collect();
-    arrivals.for_each(|at_s| edges[(at_s / bin_s) as usize + 1].1 += 1.0);
+    requests.iter().for_each(|request| edges[(request.arrived_s / bin_s) as usize + 1].1 += 1.0);
     (1..edges.len()).for_each(|edge| edges[edge].1 += edges[edge - 1].1);
     // With less, pure chance would often pass for a change somewhere.
     let mut penalty = (edges.len() as f64).ln() + 2.0;
@@ -20,6 +40,19 @@ pub fn toml(arrivals: impl Iterator<Item = f64>, length_s: f64) -> String {
     while steps.len() > MOST_CHANGES + 1 {
         penalty *= 1.5;
         steps = likeliest_steps(&edges, penalty);
+    }
+    // A lull at an edge of the file is no evidence, and `sim tune` would prolong the last rate.
+    while let [.., (_, before), (at_s, rate)] = steps[..]
+        && rate < before
+        && at_s + bin_s >= whole.end
+    {
+        steps.pop();
+    }
+    while let [(_, rate), (at_s, after), ..] = steps[..]
+        && rate < after
+        && at_s - bin_s <= whole.start
+    {
+        steps.remove(0);
     }
     let change = |(at_s, rate): &(f64, f64)| {
         format!("  {{ at = \"{at_s}s\", rate = {} }},\n", rounded(*rate))

@@ -11,7 +11,7 @@ use crate::logs::traces::Served;
 use crate::numbers::{count, percent};
 
 /// With fewer calm requests, the quickest of the others stand in.
-const FEWEST_REQUESTS: usize = 5;
+pub const FEWEST_REQUESTS: usize = 5;
 /// More requests than this would not change a fitted shape.
 const MOST_REQUESTS: usize = 50_000;
 /// Further waits for one kind of callee are added to the last of these.
@@ -27,7 +27,7 @@ pub fn toml(route: &Route, troubles: &Troubles, is_from_traces: bool) -> String 
     let mut source =
         format!("# The times are those of {}.", count(calm.len() as f64, "calm request"));
     let mut timed: Vec<&Served> =
-        route.requests.iter().filter(|request| request.seconds.is_some()).collect();
+        route.requests.iter().filter(|request| request.seconds().is_some()).collect();
     if timed.is_empty() {
         return format!(
             "steps = [\n  {{ cpu = \"1ms\" }}, # GUESS\n  {{ block = \"100ms\" }}, # {BLOCKS}, and for how long\n]\n"
@@ -48,7 +48,7 @@ pub fn toml(route: &Route, troubles: &Troubles, is_from_traces: bool) -> String 
 }
 
 fn took(request: &Served) -> f64 {
-    request.seconds.unwrap_or_default().into()
+    request.seconds().unwrap_or_default().into()
 }
 
 fn step(key: &str, seconds: Vec<f64>, remark: &str) -> String {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
 /// What follows one of these is somebody's name, however much it looks like a word.
-const PEOPLE: [&str; 24] = [
+const PEOPLE: [&str; 28] = [
     "user",
     "u",
     "account",
@@ -29,6 +29,10 @@ const PEOPLE: [&str; 24] = [
     "key",
     "search",
     "invite",
+    "reset",
+    "verify",
+    "confirm",
+    "activate",
 ];
 const PAGE_TYPES: [&str; 12] =
     ["php", "aspx", "asmx", "ashx", "svc", "do", "action", "jsp", "html", "js", "css", "json"];
@@ -62,9 +66,11 @@ impl Routes {
         );
         let mut previous = "";
         for (place, segment) in path.split('/').take(DEEPEST + 1).enumerate() {
-            let is_name = PEOPLE
-                .iter()
-                .any(|word| word.eq_ignore_ascii_case(previous.trim_end_matches(['s', 'S'])));
+            let names_one = |part: &str| {
+                let part = part.trim_end_matches(['s', 'S']);
+                part == "by" || PEOPLE.iter().any(|word| word.eq_ignore_ascii_case(part))
+            };
+            let is_name = previous.split(['-', '_']).any(names_one);
             let is_safe = segment.is_empty() || !is_name && is_word(segment, !path.contains('/'));
             route.extend([if place > 0 { "/" } else { "" }, if is_safe { segment } else { "*" }]);
             previous = segment;

@@ -32,10 +32,22 @@ pub struct Served {
     pub route: u32,
     /// Since the origin.
     pub arrived_s: f64,
-    /// Absent if it failed, or has no duration.
-    pub seconds: Option<f32>,
+    pub lasted_s: f32,
+    /// Also true if it has no duration.
+    pub has_failed: bool,
     /// In order.
     pub waits: Box<[Wait]>,
+}
+
+impl Served {
+    /// How long it took, if it succeeded.
+    pub fn seconds(&self) -> Option<f32> {
+        (!self.has_failed).then_some(self.lasted_s)
+    }
+
+    pub fn ended_s(&self) -> f64 {
+        self.arrived_s + f64::from(self.lasted_s)
+    }
 }
 
 /// A time in which one call was under way, or several.
@@ -216,7 +228,7 @@ impl Traces {
         let (requests, routes, origin) = served(&spans);
         let span = requests.iter().map(|request| request.arrived_s).fold(0.0, f64::max);
         let mut durations: Vec<f32> =
-            requests.iter().filter_map(|request| request.seconds).collect();
+            requests.iter().filter_map(|request| request.seconds()).collect();
         durations.sort_by(f32::total_cmp);
         let [median, longest] = [durations.get(durations.len() / 2), durations.last()]
             .map(|found| found.map_or("unknown".to_owned(), |found| seconds((*found).into())));
@@ -300,7 +312,8 @@ fn served(spans: &[Span]) -> (Vec<Served>, Vec<String>, Instant) {
         Some(Served {
             route: routes.number(method, path),
             arrived_s: (span.start - origin) as f64 / 1e9,
-            seconds: (!has_failed).then_some((span.end - span.start) as f32 / 1e9),
+            lasted_s: (span.end - span.start) as f32 / 1e9,
+            has_failed: *has_failed,
             waits: waits(calls),
         })
     };

@@ -2,15 +2,16 @@
 
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
+use statrs::statistics::Statistics;
 
 use super::chart::{Bar, BarGroup, BarRow, Bars, nth_colour};
-use super::format::{Table, count, number};
+use super::format::{Table, count, number, percent};
 use crate::experiment::{Arena, Bout, Score};
-use crate::metrics::Metric;
+use crate::metrics::{Metric, Totals};
 use crate::scenario::FORMAT;
 
-pub const METHOD: &str = "A run's cost is its mean latency times the cube root of its mean threads and cores, so \
-    eight times the threads are worth half the latency. Starting a thread counts as a second of its life, and a \
+pub const METHOD: &str = "A run's cost is its mean latency times the cube root of (its mean threads + its cores). \
+    Starting a thread counts as a second of its life, and a \
     task that does not complete as lasting the whole run. A policy's regret is its mean cost over that of the best \
     fixed pool, which is chosen with hindsight for each workload. A regret of 1 equals that pool, and lower is better.";
 
@@ -38,7 +39,7 @@ impl<'a> Report<'a> {
         }
     }
 
-    /// A sentence for each policy, from the best down.
+    /// A sentence for each policy, from the best down, and one for each score that misleads.
     pub fn verdict(&self) -> Vec<String> {
         let sentence = |policy: usize| {
             let (name, worst) = (&self.arena.policies[policy], self.arena.worst(policy));
@@ -49,7 +50,8 @@ impl<'a> Report<'a> {
                 worst.name
             )
         };
-        self.ranked().into_iter().map(sentence).collect()
+        let cautions = self.arena.workloads.iter().filter_map(caution);
+        self.ranked().into_iter().map(sentence).chain(cautions).collect()
     }
 
     /// Each with its heading. The regrets come first.
@@ -75,7 +77,7 @@ impl<'a> Report<'a> {
         };
         Bars {
             title: self.title.clone(),
-            subtitle: "Regret against the best fixed pool for each workload: 1 equals that pool, and lower is better. The bars grow with its logarithm.".to_owned(),
+            subtitle: "Regret against the best fixed pool for each workload: 1 equals that pool, and lower is better. Bars grow with the logarithm, and each column has its own scale.".to_owned(),
             columns: vec!["geometric mean".to_owned(), "at worst".to_owned()],
             groups: vec![BarGroup { heading: String::new(), rows: self.ranked().into_iter().map(row).collect() }],
         }
@@ -99,6 +101,30 @@ impl<'a> Report<'a> {
             .into_iter()
             .chain(self.arena.policies.iter().map(String::as_str));
         Table::new(header, self.arena.workloads.iter().map(row).collect())
+    }
+}
+
+/// A task that does not complete counts as the whole run, which can drown everything else.
+fn caution(bout: &Bout) -> Option<String> {
+    let (name, runs) = (&bout.name, &bout.best.trials.runs);
+    let share = |tasks: fn(&Totals) -> u64| {
+        runs.iter().map(|run| tasks(&run.totals) as f64 / run.totals.submitted as f64).mean()
+    };
+    let incomplete = 1.0 - share(|totals| totals.completed);
+    let charge = share(|totals| totals.unfinished) * runs[0].duration_s;
+    if incomplete > 0.5 {
+        Some(format!(
+            "Do not trust the ranks on {name}. Even its best fixed pool leaves {} of the tasks incomplete, so the score \
+             mostly counts threads. Lighten the load.",
+            percent(incomplete)
+        ))
+    } else {
+        (charge > 0.25 * bout.best.latency_s()).then(|| {
+            format!(
+                "The scores on {name} are blurred, since tasks that are under way at its end count as lasting the \
+                 whole run. End its arrivals earlier with `until`."
+            )
+        })
     }
 }
 

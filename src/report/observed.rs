@@ -8,6 +8,11 @@ use super::run::charts;
 use crate::experiment::{Observed, Replications};
 use crate::metrics::{Curve, mean_distance};
 
+/// Both are well beyond what chance makes of one scenario. Peaks of a few items are not compared.
+const FAR_ERROR: f64 = 0.25;
+const FAR_PEAK: f64 = 2.5;
+const FEW: f64 = 10.0;
+
 impl Observed {
     /// A sentence for each curve, with its error.
     pub fn sentences(&self, runs: &Replications) -> Vec<String> {
@@ -24,8 +29,6 @@ impl Observed {
                 );
             };
             let shared: Vec<_> = within(points, end_s).collect();
-            let peak =
-                |points: &[(f64, f64)]| points.iter().map(|point| point.1).fold(0.0, f64::max);
             format!(
                 "Observed {name}: mean error {:.1}% of the peak, over the {} of {} within the run. \
                  The peak is {} observed and {} simulated.",
@@ -37,6 +40,19 @@ impl Observed {
             )
         };
         self.curves.iter().map(sentence).collect()
+    }
+
+    /// What the run says of the service is worth little if it lies this far from the measurements.
+    pub fn warning(&self, runs: &Replications) -> Option<&'static str> {
+        let is_far = |(curve, points): &(Curve, Vec<(f64, f64)>)| {
+            let (predicted, shared) = (predicted(runs, *curve), within(points, end_s(runs)));
+            let ratio = peak(&shared.collect::<Vec<_>>()).max(FEW) / peak(&predicted).max(FEW);
+            mean_distance(&predicted, points)
+                .is_some_and(|error| error > FAR_ERROR || ratio.max(1.0 / ratio) > FAR_PEAK)
+        };
+        self.curves.iter().any(is_far).then_some(
+            "this run does not reproduce your measurements, so do not act on its advice. `sim fit` can search for values that do.",
+        )
     }
 
     /// The value of `observed` in `summary.json`.
@@ -71,6 +87,10 @@ impl Observed {
 
 fn predicted(runs: &Replications, curve: Curve) -> Vec<(f64, f64)> {
     charts::medians(&runs.curve(|sample| Some(curve.of(sample)))).collect()
+}
+
+fn peak(points: &[(f64, f64)]) -> f64 {
+    points.iter().map(|point| point.1).fold(0.0, f64::max)
 }
 
 fn end_s(runs: &Replications) -> f64 {

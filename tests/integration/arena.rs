@@ -46,6 +46,21 @@ fn the_command_writes_each_workload_the_worst_and_the_threads() {
     sandbox.refused(&words("arena s.toml --policy adaptiv"), &["adaptive"]);
 }
 
+#[test]
+fn a_score_that_incomplete_tasks_decide_is_marked() {
+    let said = |arrivals: &str, step: &str| {
+        let text = format!(
+            "duration = '10s'\nmachine.cores = 1\n[[workload]]\n\
+             arrivals = {{ kind = 'steady', rate = 50{arrivals} }}\nsteps = [{{ {step} }}]"
+        );
+        let printed = sandbox(&text).ok(&words("arena s.toml --policy tokio --runs 1"));
+        [printed.contains("Do not trust"), printed.contains("are blurred")]
+    };
+    assert_eq!(said("", "cpu = '100ms'"), [true, false]);
+    assert_eq!(said("", "block = '100ms'"), [false, true]);
+    assert_eq!(said(", until = '9s'", "block = '100ms'"), [false, false]);
+}
+
 /// One thread, and a record of each item that finishes.
 #[derive(Clone)]
 struct Witness(Arc<Mutex<Vec<ItemInfo>>>);

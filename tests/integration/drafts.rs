@@ -158,3 +158,35 @@ fn many_words_in_one_place_are_names() {
         draft(&format!("time,path,duration_ms\n{}", (0..240).map(row).collect::<String>()));
     assert_eq!(scenario["workload"][0]["name"], "hello-id");
 }
+
+/// An nginx log that is cut at 120 s. Each request has its arrival, its status and its duration.
+fn cut_log(path: &str, requests: impl Iterator<Item = (f64, u32, f64)>) -> String {
+    let line = |(at, status, seconds): (f64, u32, f64)| {
+        let end = START + at + seconds;
+        format!("- - - {end:.3} \"GET {path} HTTP/1.1\" {status} 12 \"-\" \"-\" {seconds:.3}\n")
+    };
+    requests.filter(|(at, _, seconds)| (0.0..120.0).contains(&(at + seconds))).map(line).collect()
+}
+
+#[test]
+fn the_edges_of_a_file_are_no_lull_in_the_traffic() {
+    let request = |number| (f64::from(number) / 30.0 - 10.0, 200, 6.0 * share(number));
+    let (text, scenario) = draft(&cut_log("/orders/by-name/alice", (0..4500).map(request)));
+    assert_near(&scenario["workload"][0]["arrivals"]["rate"], 30.0);
+    assert!(!text.contains("changes") && !text.contains("Beware"), "{text}");
+}
+
+#[test]
+fn timeouts_without_a_surge_are_an_incident_that_the_draft_cannot_repeat() {
+    let request = |number| match f64::from(number) / 30.0 {
+        at @ 40.0..70.0 => (at, 504, 30.0),
+        at => (at, 200, 0.2),
+    };
+    let (text, scenario) = draft(&cut_log("/reset/secret", (0..3600).map(request)));
+    assert_near(&scenario["workload"][0]["steps"][1]["block"], 0.2);
+    let text = text.replace("\n# ", " ");
+    for said in ["Requests were slow", "25% that failed", "traffic did not rise", "slow = { start"]
+    {
+        assert!(text.contains(said), "{text}");
+    }
+}

@@ -81,7 +81,12 @@ fn the_real_file_says_when_the_minimum_is_locked() {
     std::fs::copy(repo("governor/ThreadPoolGovernor.cs"), sandbox.path("Governor.cs")).unwrap();
     sandbox.write(
         "Program.cs",
-        "using var one = new ThreadPoolGovernor(); System.Console.Write(one.IsLocked);",
+        // A log that throws does no harm, and a minimum that other code sets outlasts the governor.
+        "using System; using System.Threading;
+         new ThreadPoolGovernor(ceiling: 0, log: _ => throw new Exception()).Dispose();
+         using (var one = new ThreadPoolGovernor()) { Console.Write(one.IsLocked); ThreadPool.SetMinThreads(300, 1); }
+         ThreadPool.GetMinThreads(out int minimum, out _);
+         Console.Write($\" {minimum}\");",
     );
     sandbox.write(
         "nuget.config",
@@ -104,10 +109,10 @@ fn the_real_file_says_when_the_minimum_is_locked() {
     let built = dotnet("build --disable-build-servers -o out", &[]);
     assert_eq!(built.code, Some(0), "{built:?}");
     let free = dotnet("out/app.dll", &[]);
-    assert_eq!((&*free.stdout, &*free.stderr), ("False", ""));
+    assert_eq!((&*free.stdout, &*free.stderr), ("False 300", ""));
     let locked = dotnet("out/app.dll", &[("DOTNET_ThreadPool_ForceMinWorkerThreads", "8")]);
     assert!(
-        locked.stdout == "True" && locked.stderr.contains("locked the pool's minimum"),
+        locked.stdout == "True 8" && locked.stderr.contains("locked the pool's minimum"),
         "{locked:?}"
     );
 }

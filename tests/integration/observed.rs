@@ -161,3 +161,15 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_run_that_is_far_from_the_measurements_says_so() {
+    let sandbox = Sandbox::new();
+    let said = |threads: u32| {
+        sandbox.write("seen.csv", format!("time_s,threads\n1,{threads}\n5,{threads}\n"));
+        let line =
+            "run --users 20 --block 1s --policy fixed:threads=20 --observed seen.csv --no-charts";
+        sandbox.sim(&line.split(' ').collect::<Vec<_>>()).stderr.contains("does not reproduce")
+    };
+    assert_eq!([said(21), said(200)], [false, true]);
+}

@@ -62,8 +62,19 @@ impl Picture {
         let mut pixmap = tiny_skia::Pixmap::new(size.width(), size.height())
             .ok_or_else(|| failure("it is too large"))?;
         resvg::render(&tree, tiny_skia::Transform::default(), &mut pixmap.as_mut());
-        pixmap.encode_png().map_err(failure)
+        encode(&pixmap).map_err(failure)
     }
+}
+
+/// The picture is opaque and mostly flat, so one filter serves. Trying each takes a fifth of the time.
+fn encode(pixmap: &tiny_skia::Pixmap) -> std::result::Result<Vec<u8>, png::EncodingError> {
+    let mut bytes = Vec::new();
+    let mut encoder = png::Encoder::new(&mut bytes, pixmap.width(), pixmap.height());
+    encoder.set_color(png::ColorType::Rgba);
+    encoder.set_deflate_compression(png::DeflateCompression::Level(3));
+    encoder.set_filter(png::Filter::Up);
+    encoder.write_header()?.write_image_data(pixmap.data())?;
+    Ok(bytes)
 }
 
 pub fn font(size: u32) -> FontDesc<'static> {

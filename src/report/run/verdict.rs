@@ -89,8 +89,8 @@ pub fn warnings(runs: &Replications, cliff: Option<&Cliff>) -> Vec<String> {
 fn near_cliff(cliff: &Cliff) -> String {
     match cliff {
         Cliff::Seen { collapsed, runs } => format!(
-            "this pool is near its cliff, so one run misleads: {collapsed} of {runs} seeds collapse. \
-             See both outcomes with --runs 20."
+            "this pool is near its cliff, so one run misleads: {collapsed} of {runs} seeds collapse, \
+             and the others may be slow too. See both outcomes with --runs 20."
         ),
         Cliff::Suspected => {
             "this pool ran short of threads and its growth is noisy, so it may be near \
