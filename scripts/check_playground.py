@@ -31,6 +31,10 @@ SURGE = """duration = "9s"
 arrivals = { kind = "steady", rate = 10, changes = [{ at = "5s", rate = 30 }] }
 steps = [{ block = "500ms" }, { await = "450ms" }]
 """
+TYPE_EACH = """(area, texts) => texts.forEach((text) => {
+  area.value = text;
+  area.dispatchEvent(new Event("input"));
+})"""
 # Moves a slider by some steps, and gives the milliseconds until the new curves are painted.
 TIME_OF_MOVE = """async (slider, steps) => {
   const [runs, began] = [document.getElementById("runs"), performance.now()];
@@ -144,7 +148,8 @@ def check_cancelling(page: Page) -> None:
     page.fill("#text", ENDLESS)
     page.click("#stop:text-is('Cancel')")
     expect(page.locator("#status")).to_have_text("Cancelled.")
-    page.fill("#text", BATCH)
+    # The second text comes before the endless run has even begun.
+    page.locator("#text").evaluate(TYPE_EACH, [ENDLESS, BATCH])
     settle(page)
     assert total(page, "completed") == "100"
 

@@ -1,5 +1,5 @@
 //! A queue with two ends, for the paths that every task takes. Unlike those of a `VecDeque`, its
-//! methods are inlined without link-time optimisation, which would add a third to a build.
+//! methods are inlined without link-time optimisation, which would add a quarter to a build.
 
 use std::ops::{Index, IndexMut};
 

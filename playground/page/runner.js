@@ -43,7 +43,7 @@ class Runner {
     const requests = (choice.rival ? [null, choice.rival] : [null]).map((policy) => ({ ask: "run", ...scenario, policy, advises: false }));
     [this.#progress.hidden, this.#isAdvising] = [true, false];
 
-    const found = await this.#ask({ ask: "sliders", ...scenario });
+    const found = await this.#ask({ ask: "sliders", ...scenario }, choice);
     if (!found) return;
     if (found.error) return this.#fail(found.error);
     if (isLatest()) this.#dials.forEach((dial) => dial.show(found.sliders[dial.id]));
@@ -51,7 +51,7 @@ class Runner {
     /** @type {Run[]} */
     const runs = [];
     for (const request of requests) {
-      const run = await this.#ask(request);
+      const run = await this.#ask(request, choice);
       if (!run) return;
       if (run.error && !request.policy) return this.#fail(run.error);
       runs.push(run);
@@ -63,21 +63,24 @@ class Runner {
     if (isLatest()) await new Promise((resolve) => setTimeout((this.#wake = () => resolve(null)), STILL_MS));
     this.#isAdvising = true;
     for (const [place, request] of requests.entries()) {
-      const run = isLatest() && (await this.#ask({ ...request, advises: true }));
+      const run = isLatest() && (await this.#ask({ ...request, advises: true }, choice));
       if (!run) return;
       this.#results.advise(place, run);
     }
   }
 
-  /** Null if it was cancelled. @param {object} request */
-  async #ask(request) {
+  /** Null if it was cancelled. @param {object} request @param {Choice} choice */
+  async #ask(request, choice) {
     let isCancelled = false;
     const cancel = () => ((isCancelled = true), this.#background.cancel());
     const timer = setTimeout(() => {
       if (!this.#isAdvising) this.#results.stale = true;
       this.#say(this.#isAdvising ? "Trying changes…" : "Simulating…", "Cancel", cancel);
     }, QUICK_MS);
-    const answer = await this.#background.ask(request);
+    const asked = this.#background.ask(request);
+    // The text may have changed during the previous request, and then nothing else would stop this one.
+    if (choice !== this.#latest) this.#background.hurry();
+    const answer = await asked;
     clearTimeout(timer);
     this.#progress.hidden = true;
     if (isCancelled) {
