@@ -208,12 +208,17 @@ fn dotnet_takes_the_settings_and_tells_its_own_decisions() {
 mod process {
     use std::path::Path;
     use std::process::{Child, Command, Stdio};
+    use std::sync::Arc;
+    use std::sync::atomic::AtomicBool;
     use std::time::{Duration, Instant};
 
     use super::*;
 
     #[test]
     fn sigterm_and_sighup_keep_the_samples() {
+        // Under `nohup`, `sim` would inherit an ignored SIGHUP. A caught one is reset for a child.
+        let caught = Arc::new(AtomicBool::new(false));
+        signal_hook::flag::register(signal_hook::consts::SIGHUP, caught).unwrap();
         for name in ["-TERM", "-HUP"] {
             let sandbox = sandbox_with(BURST);
             let sim = start(&sandbox, "--speed 30 --policy thread-per-task");
