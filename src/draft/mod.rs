@@ -25,6 +25,7 @@ pub struct Draft {
     /// Whole seconds.
     length_s: f64,
     troubles: Troubles,
+    calm_requests: usize,
     is_from_traces: bool,
     pub remarks: Remarks,
 }
@@ -52,8 +53,11 @@ impl Draft {
         let length_s =
             requests.iter().map(|request| request.arrived_s).fold(0.0, f64::max).floor() + 1.0;
         let routes = busy::routes(requests, names);
+        let troubles = Troubles::of(&routes);
+        let requests = routes.iter().flat_map(|route| &route.requests);
         Self {
-            troubles: Troubles::of(&routes),
+            calm_requests: requests.filter(|request| troubles.spares(request)).count(),
+            troubles,
             routes,
             origin,
             length_s,
@@ -65,7 +69,6 @@ impl Draft {
     /// Where the service times come from.
     pub fn calm_part(&self) -> String {
         let (all, failed) = (self.count(|_| true), self.count(|request| request.has_failed));
-        let calm = self.count(|request| self.troubles.spares(request));
         let source = match self.troubles.extent() {
             _ if failed == all => {
                 return "The file has no durations of requests that succeeded. So every step is a guess.".to_owned();
@@ -77,10 +80,10 @@ impl Draft {
                 "Requests were slow at times between {} and {}. Their durations include queueing, which the simulation adds itself. {}",
                 seconds(from.floor()),
                 seconds(to.ceil()),
-                if calm < steps::FEWEST_REQUESTS as f64 {
+                if self.lacks_calm() {
                     "The file has no calm part, so the service times are those of its quickest requests.".to_owned()
                 } else {
-                    format!("So the service times come from the calm part alone, which has {}.", count(calm, "request"))
+                    format!("So the service times come from the calm part alone, which has {}.", count(self.calm_requests as f64, "request"))
                 }
             ),
         };
@@ -96,7 +99,7 @@ impl Draft {
     /// Why advice from this draft, as it stands, would mislead.
     pub fn caution(&self) -> Option<String> {
         let (from, to) = self.troubles.extent()?;
-        if self.count(|request| self.troubles.spares(request)) < steps::FEWEST_REQUESTS as f64 {
+        if self.lacks_calm() {
             return Some(
                 "the service times may be far too long, since even the quickest requests may have queued. \
                  Draft from a file that has a calm time, or correct them by hand."
@@ -115,6 +118,10 @@ impl Draft {
                 to.ceil()
             )
         })
+    }
+
+    fn lacks_calm(&self) -> bool {
+        self.calm_requests < steps::FEWEST_REQUESTS
     }
 
     fn requests(&self) -> impl Iterator<Item = &Served> {

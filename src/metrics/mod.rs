@@ -29,5 +29,6 @@ pub use run::{Deadlock, Run, StuckTasks};
 pub use summary::{Outcome, Summary, Totals};
 pub use table::{Metric, Shown, Unit};
 pub use target::{Judgement, Obstacle, Target};
+pub(crate) use timeline::LEAST_PEAK;
 pub use timeline::{Curve, Levels, Sample, mean_distance};
 pub use trouble::Spell;

@@ -6,12 +6,11 @@ use super::chart::{Figure, INK, PURPLE, Series};
 use super::format::{count, number, seconds};
 use super::run::charts;
 use crate::experiment::{Observed, Replications};
-use crate::metrics::{Curve, mean_distance};
+use crate::metrics::{Curve, LEAST_PEAK, mean_distance};
 
-/// Both are well beyond what chance makes of one scenario. Peaks of a few items are not compared.
+/// Both are well beyond what chance makes of one scenario.
 const FAR_ERROR: f64 = 0.25;
 const FAR_PEAK: f64 = 2.5;
-const FEW: f64 = 10.0;
 
 impl Observed {
     /// A sentence for each curve, with its error.
@@ -46,7 +45,8 @@ impl Observed {
     pub fn warning(&self, runs: &Replications) -> Option<&'static str> {
         let is_far = |(curve, points): &(Curve, Vec<(f64, f64)>)| {
             let (predicted, shared) = (predicted(runs, *curve), within(points, end_s(runs)));
-            let ratio = peak(&shared.collect::<Vec<_>>()).max(FEW) / peak(&predicted).max(FEW);
+            let ratio = peak(&shared.collect::<Vec<_>>()).max(LEAST_PEAK)
+                / peak(&predicted).max(LEAST_PEAK);
             mean_distance(&predicted, points)
                 .is_some_and(|error| error > FAR_ERROR || ratio.max(1.0 / ratio) > FAR_PEAK)
         };
