@@ -300,3 +300,18 @@ fn what_a_fleet_cannot_be_is_refused() {
     }
     sandbox.refused(&["real", "s.toml"], &["one process", "[fleet]"]);
 }
+
+#[test]
+fn probes_that_go_on_for_ever_do_not_hide_a_deadlock() {
+    // The one thread waits for a call to its own pool. Only a full queue would bring a second.
+    let scenario = "server.kind = 'kestrel'
+        fleet.readiness.every = '200ms'
+        pool = { policy = 'java', min_threads = 1, max_threads = 4, queue_capacity = 30 }
+        [[workload]]
+        arrivals = { kind = 'burst', count = 9 }
+        steps = [{ call = 'main', wait = 'sync_wait', steps = [{ block = '1s' }] }]";
+    for top in ["", "duration = '1h'"] {
+        let summary = simulate(&model(&format!("{top}\n{scenario}")), 1).unwrap().summary;
+        assert!(summary.deadlocked && summary.totals.unfinished == 9, "{top}");
+    }
+}

@@ -136,6 +136,12 @@ impl<'m> Fleet<'m> {
             || liveness.zip(stuck_since).is_some_and(|(prober, since)| prober.last_good <= since)
     }
 
+    /// Whether a deploy, a crash, a launch or the end of a replica is to come.
+    pub fn has_plans(&self) -> bool {
+        self.deploy_at.min(self.crash_at) != Time::NEVER
+            || self.members.iter().any(|own| !matches!(own.stage, Stage::Gone | Stage::Listening))
+    }
+
     /// The replica that takes a task, if any is ready.
     pub fn send(&mut self, now: Time) -> Option<usize> {
         self.balancer.send(now)

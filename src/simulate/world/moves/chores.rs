@@ -36,6 +36,11 @@ impl Agenda {
         !self.alarms.is_empty()
     }
 
+    /// Those of a server may be for its probes.
+    pub fn has_alarms_of_jobs(&self) -> bool {
+        self.alarms.iter().any(|(_, (_, alarm))| !matches!(alarm, Alarm::Chore(Chore::Server(_))))
+    }
+
     /// Whether one of them may offer `station` a chore. Those of its server do if that `works_on_it`.
     pub fn has_alarms_for(&self, station: StationId, works_on_it: bool) -> bool {
         let is_for_it =

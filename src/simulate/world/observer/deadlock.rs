@@ -31,12 +31,14 @@ struct Waiting {
 
 type Graph = BTreeMap<Node, Waiting>;
 
-pub fn find(view: &View<'_>) -> Option<Deadlock> {
-    if view.is_halted || !view.is_suspect() {
+/// In a run that `stands_still`, all that is left is stuck.
+pub fn find(view: &View<'_>, stands_still: bool) -> Option<Deadlock> {
+    if view.is_halted || !(stands_still || view.is_suspect()) {
         return None;
     }
     let stuck = without_the_live(view.wait_graph());
     let is_stuck = |(id, job): &(JobId, &Job)| match job.state {
+        state if stands_still => state != State::Ended,
         _ if view.wakes_by_itself(*id) => false,
         State::Queued => stuck.contains_key(&Node::FreeThread(job.station)),
         _ => stuck.contains_key(&Node::Job(*id)),
@@ -44,15 +46,16 @@ pub fn find(view: &View<'_>) -> Option<Deadlock> {
     let mut groups = BTreeMap::new();
     let jobs = || view.jobs.live().filter(is_stuck).filter(|(_, job)| job.role != Role::Probe);
     let latest = jobs().map(|(_, job)| job.since).max()?;
+    let may_be_ended = |station| !stands_still && view.may_be_ended(station, &stuck, latest);
     for (_, job) in jobs() {
-        if view.may_be_ended(job.station, &stuck, latest) {
+        if may_be_ended(job.station) {
             return None;
         }
         groups.entry((job.workload, job.position, job.state)).or_insert((job, 0)).1 += 1;
     }
     groups.values().find(|(job, _)| job.in_foreground())?;
     let mut leaking = view.replicas.iter().filter(|replica| !replica.leaks.is_empty());
-    if leaking.any(|replica| view.may_be_ended(replica.front(), &stuck, latest)) {
+    if leaking.any(|replica| may_be_ended(replica.front())) {
         return None;
     }
     let waiting_since = |node: &Node| match node {
@@ -122,8 +125,8 @@ impl View<'_> {
     /// Whether the policy might yet wake or add a thread, or drop a queued item, on a timer or when
     /// more work is offered.
     fn policy_may_help(&self, station: StationId) -> bool {
-        let moves_on = |job: &Job| match job.state {
-            State::Thinking | State::BackingOff | State::Running => true,
+        let moves_on = |(id, job): (JobId, &Job)| match job.state {
+            _ if self.needs_only_time(id, job) => true,
             State::Awaiting | State::SyncWaiting | State::StandingIn => true,
             State::Queued => job.station != station && self.may_take_an_item(job.station),
             _ => false,
@@ -134,10 +137,8 @@ impl View<'_> {
         let offers_to_come = || {
             self.agenda.has_alarms()
                 || is_probed
-                || self.callers.iter().any(|callers| callers.next_arrival() != Time::NEVER)
-                || self.jobs.live().any(|(id, job)| {
-                    moves_on(job) || self.may_give_up(job) || self.wakes_by_itself(id)
-                })
+                || self.has_arrivals_to_come()
+                || self.jobs.live().any(moves_on)
         };
         let executor = self.executor(station);
         // A chore that the pool refuses is done outside it, and can end a wait.
@@ -156,6 +157,21 @@ impl View<'_> {
             || executor.rules.may_refuse && chores_to_come()
     }
 
+    pub(super) fn has_arrivals_to_come(&self) -> bool {
+        self.callers.iter().any(|callers| callers.next_arrival() != Time::NEVER)
+    }
+
+    /// Whether something will happen to `job`, whatever the others do.
+    pub(super) fn needs_only_time(&self, id: JobId, job: &Job) -> bool {
+        let is_brief = |(resource, timeout): (usize, Option<Time>)| {
+            timeout.is_some() || !self.permits[self.permits_of(resource, job)].is_full()
+        };
+        matches!(job.state, State::Thinking | State::BackingOff | State::Running)
+            || job.wanted_permit(&self.model.programs[job.workload()]).is_some_and(is_brief)
+            || self.may_give_up(job)
+            || self.wakes_by_itself(id)
+    }
+
     /// A caller who gives up may try again, and a server must read that they have left.
     fn may_give_up(&self, job: &Job) -> bool {
         let workload = self.callers[job.workload()].workload;
@@ -165,7 +181,7 @@ impl View<'_> {
     }
 
     /// Whether `station` might take an item even if nothing more were offered to it.
-    fn may_take_an_item(&self, station: StationId) -> bool {
+    pub(super) fn may_take_an_item(&self, station: StationId) -> bool {
         let executor = self.executor(station);
         self.occupants(station).count() < executor.view().active() as usize
             || has_room(executor) && executor.view().timer != Time::NEVER

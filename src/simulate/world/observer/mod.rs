@@ -7,9 +7,11 @@ mod curves;
 mod deadlock;
 mod invariants;
 mod looks;
+mod standstill;
 
 use curves::Curves;
 use looks::Looks;
+use standstill::Standstill;
 
 use super::callers::Callers;
 use super::fleet::Fleet;
@@ -146,8 +148,9 @@ pub struct Observer<'m> {
     next_sample: Time,
     /// A run that has not ended when its timeline would be full is refused, whether or not that is kept.
     last_sample: Time,
-    /// [`Time::NEVER`] in a run with a `duration`, which a deadlock does not end.
+    /// A deadlock does not end a run with a `duration`, so there only its last stretch is watched.
     next_deadlock_check: Time,
+    standstill: Standstill,
     /// The earliest of those, the next snapshot, the next look and the end.
     next_checkpoint: Time,
     is_done: bool,
@@ -174,7 +177,14 @@ impl<'m> Observer<'m> {
             seed,
             next_sample: if keep.timeline { Time::ZERO } else { last_sample },
             last_sample,
-            next_deadlock_check: scenario.duration.map_or(Time::ZERO, |_| Time::NEVER),
+            next_deadlock_check: match scenario.duration {
+                None => Time::ZERO,
+                Some(duration) if duration > standstill::PATIENCE => {
+                    duration - standstill::PATIENCE
+                }
+                Some(_) => Time::NEVER,
+            },
+            standstill: Standstill::default(),
             next_checkpoint: Time::ZERO,
             is_done: false,
             deadlock: None,
@@ -281,7 +291,8 @@ impl<'m> Observer<'m> {
             self.check_invariants(view);
         }
         let (scenario, seed, end) = (&view.model.scenario, self.seed, view.now);
-        let mut deadlock = self.deadlock.take().or_else(|| deadlock::find(view));
+        let stands_still = self.standstill.look(view);
+        let mut deadlock = self.deadlock.take().or_else(|| deadlock::find(view, stands_still));
         if self.looks.occupancy.looks.last().is_some_and(|last| last.time < end) {
             self.looks.look(view);
         }
@@ -337,8 +348,9 @@ impl<'m> Observer<'m> {
         let second = view.now.as_nanos() / Time::from_secs(1).as_nanos();
         let stride = (1 + second / SECONDS_ALL_CHECKED).next_power_of_two();
         let every = (1 + view.jobs.capacity() as u64 / JOBS_CHECKED_PER_SECOND).next_power_of_two();
-        if (second / stride + 1).is_multiple_of(every) {
-            self.deadlock = deadlock::find(view);
+        let stands_still = self.standstill.look(view);
+        if view.model.scenario.duration.is_none() && (second / stride + 1).is_multiple_of(every) {
+            self.deadlock = deadlock::find(view, stands_still);
         }
         self.next_deadlock_check = Time::from_secs(second + stride);
     }
