@@ -3,7 +3,7 @@
 //
 //     using var governor = new ThreadPoolGovernor(ceiling: 500);
 //
-// It is part of threadpool-sim, under the MIT licence. docs/governor.md has the rule and what it was measured to do.
+// It is part of threadpool-sim, under the MIT licence. docs/advice.md says what to know before you deploy it.
 
 #nullable enable
 

@@ -1,8 +1,10 @@
 """Builds the playground as one file, target/playground/index.html: python3 playground/build.py."""
 
+import argparse
 import base64
 import gzip
 import hashlib
+import html
 import os
 import shutil
 import subprocess
@@ -14,9 +16,10 @@ ROOT = Path(__file__).resolve().parent.parent
 PAGE, CHARTS, TARGET = ROOT / "playground/page", ROOT / "src/present/page", ROOT / "target"
 PLATFORM = "wasm32-unknown-unknown"
 STYLES = [CHARTS / "vendor/uPlot.min.css", CHARTS / "page.css", PAGE / "playground.css"]
-PARTS = ["elements", "engine", "link", "sliders", "editor", "results", "runner", "main"]
-SCRIPTS = [CHARTS / "vendor/uPlot.iife.min.js", CHARTS / "charts.js"]
-SCRIPTS += [PAGE / f"{part}.js" for part in PARTS]
+SCRIPTS = [
+    CHARTS / f"{part}.js" for part in ("vendor/uPlot.iife.min", "elements", "charts", "diagram")
+]
+SCRIPTS += sorted(PAGE.glob("*.js"), key=lambda path: (path.stem == "main", path.stem))
 
 
 def rust_for_webassembly() -> dict[str, str]:
@@ -46,13 +49,16 @@ def join(paths: list[Path]) -> str:
     return "\n".join(path.read_text(encoding="utf-8") for path in paths)
 
 
-def main() -> None:
+def main(repository: str | None) -> None:
+    source = f"--git {repository} threadpool-sim" if repository else "--path ."
     script = join(SCRIPTS)
     # The page allows this script and no other.
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     page = Template(join([PAGE / "index.html"])).substitute(
         styles=join(STYLES),
         script=script,
+        install=html.escape(f"cargo install --locked {source}"),
+        install_where="" if repository else " in a clone of the project",
         script_hash=f"'sha256-{digest}'",
         uplot_licence=join([CHARTS / "vendor/uPlot.LICENSE"]),
         engine=base64.b64encode(gzip.compress(engine(), mtime=0)).decode(),
@@ -65,4 +71,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--repository", metavar="URL", help="where the page says to get sim")
+    main(parser.parse_args().repository)

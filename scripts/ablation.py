@@ -1,6 +1,6 @@
 """Scores `adaptive` with one rule taken out at a time: python scripts/ablation.py SIM.
 
-It prints the table of docs/arena.md.
+It prints the table of maintainers/adaptive.md.
 """
 
 import json

@@ -2,7 +2,7 @@
 """Measure `sim` beside its peers, and against its targets. Run it on a quiet machine.
 
 It builds what it needs under target/, takes about ten minutes, and prints the tables of
-docs/performance.md. A result that disagrees with queueing theory stops it.
+maintainers/performance.md. A result that disagrees with queueing theory stops it.
 """
 
 import json

@@ -1,6 +1,6 @@
 """Time the reading of large logs, with peak memory: python scripts/bench_logs.py SIM.
 
-Prints the last table of docs/performance.md. Exits with 1 if plain text is read at under 100 MB/s.
+Prints the last table of maintainers/performance.md. Exits with 1 if plain text is read at under 100 MB/s.
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Fits recorded runs whose true values are known: python scripts/check_fit.py SIM.
 
-Each fit sees only the thread and queue curves of one run. It prints the table of docs/fit.md.
+Each fit sees only the thread and queue curves of one run. Its table is in maintainers/validation.md.
 """
 
 import csv

@@ -99,6 +99,7 @@ def check_run(page: Page, folder: Path) -> None:
     expect(page.locator("h1")).to_have_text(HOSTILE)
     expect(page.locator("h2").first).to_have_text("What users saw")
     expect(page.locator("#try")).to_contain_text("pool.threads=")
+    check_diagram(page)
     timeline, panels = rows(folder / "timeline.csv"), page.locator(".panel")
     for place, label, column in [
         (0, "Threads", "threads"),
@@ -114,6 +115,19 @@ def check_run(page: Page, folder: Path) -> None:
     for label, column in [("completed", "completed"), ("latency p99", "latency_p99_s")]:
         cell = page.locator(f".figures tr:has(th:text-is('{label}')) td").first.inner_text()
         assert math.isclose(figure(cell), float(totals[column]), rel_tol=5e-3), label
+
+
+def check_diagram(page: Page) -> None:
+    """Of BATCH. Its queue shrinks by five a second, and is empty in the last."""
+    threads = page.locator(".meter.limit")
+    expect(threads).to_contain_text("Threads 5 of 5")
+    expect(threads).to_have_class(re.compile("full"))
+    expect(page.locator(".meter", has_text="Cores")).not_to_have_class(re.compile("full"))
+    plot = page.locator(".u-over").first
+    plot.hover(position={"x": 0.525 * plot.evaluate("(plot) => plot.clientWidth"), "y": 20})
+    expect(threads).to_contain_text("45 waiting")
+    page.locator(".diagram input").press("End")
+    expect(threads).not_to_contain_text("waiting")
 
 
 def readout(panel: Locator, label: str) -> str:

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measure how far predictions are from real threads, .NET and Java.
 
-Keeps each run's overlay and errors, and a table of them all, in results/reference/real.
+Keeps each run's overlay, errors and curves, and a table of them all, in results/reference/real.
 It takes about six minutes, and wants a quiet machine. Exit status 3 means a missed target.
 """
 
@@ -43,8 +43,8 @@ def measure(sim: Path, case: Case, kept: Path) -> dict[str, object]:
         flags = ["--backend", case.backend, "--speed", str(case.speed), "--out", folder]
         subprocess.run([sim, "real", scenario, *flags], check=True)
         kept.mkdir(parents=True, exist_ok=True)
-        for name in ("overlay.png", "errors.csv"):
-            shutil.copyfile(out / name, kept / name)
+        for name in ("overlay.png", "errors.csv", "real/timeline.csv"):
+            shutil.copy(out / name, kept)
         host = json.loads((out / "real" / "summary.json").read_bytes())["real"]
     with (kept / "errors.csv").open(newline="") as file:
         errors = {row["quantity"]: row for row in csv.DictReader(file)}["threads_curve"]

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Regenerates results/reference. The real runs need .NET 10, a JDK and six minutes on a quiet
-# machine; `--simulated` leaves them as they are.
+# machine; `--simulated` leaves them as they are. The last picture needs matplotlib.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 cargo build --release --quiet
@@ -27,3 +27,4 @@ find "$new" \( -name '*.svg' -o -name hill-climbing.csv -o -name '.sim-*' \) -de
 rm -rf results/reference
 mkdir -p results/reference
 cp -r "$new"/* results/reference/
+python3 scripts/draw_published.py

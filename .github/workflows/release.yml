@@ -49,7 +49,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - run: rustup target add wasm32-unknown-unknown
-      - run: python3 playground/build.py
+      - run: python3 playground/build.py --repository "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
       - run: cp target/playground/index.html playground.html
       - uses: actions/upload-artifact@v7
         with:

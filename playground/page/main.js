@@ -1,8 +1,8 @@
-// Joins the controls, the engine and the results. The scenario's text is the only state.
+// Joins the controls, the engine and the results. Each control changes the scenario's text, and all else follows from that.
 
 const FIRST_EXAMPLE = "starving";
 
-/** @typedef {{examples: {name: string, description: string, text: string}[], policies: string[], mostBytes: number, version: string}} Menu */
+/** @typedef {{examples: Example[], policies: string[], mostBytes: number, version: string}} Menu */
 
 /** @param {string} name @param {string} text */
 function save(name, text) {
@@ -17,59 +17,107 @@ function notify(text) {
 
 async function main() {
   const module = await WebAssembly.compile(await new Response(unpack(byId("engine", HTMLScriptElement).text)).arrayBuffer());
-  const background = new Background(module);
-  // Rewriting a value is quick, and the text must follow a slider even while the worker is busy.
-  const ask = await connect(module);
+  // Checking and rewriting a text are quick, and must not wait for a worker that is busy.
+  const ask = await connect(module, () => {});
   /** @type {Menu} */
   const menu = ask({ ask: "menu" });
-  const [examples, rivals, said] = [byId("example", HTMLSelectElement), byId("rival", HTMLSelectElement), byId("said", HTMLElement)];
-  examples.append(...menu.examples.map(({ name, description }) => new Option(`${name}: ${description}`, name)));
-  examples.append(make("option", { value: "scenario", hidden: true }, "your own text"));
-  rivals.append(...[...menu.policies, "dotnet:governor=true"].map((policy) => new Option(policy)));
+  const [rivals, said, reset] = [byId("rival", HTMLSelectElement), byId("said", HTMLElement), byId("reset", HTMLElement)];
+  const earlier = new Option("the run before the change", BEFORE);
+  rivals.append(earlier, ...[...menu.policies, "dotnet:governor=true"].map((policy) => new Option(policy)));
   byId("version", HTMLElement).textContent = menu.version;
+  byId("source", HTMLDetailsElement).open = matchMedia("(min-width: 1101px)").matches;
+  offerManual(ask);
 
-  /** @returns {Choice} */
-  const choice = () => ({ name: examples.value, text: editor.text, rival: rivals.value });
-  const updateAddress = async () => history.replaceState(null, "", await toFragment(choice()));
-  let addressTimer = 0;
-  const changed = () => {
-    runner.run(choice());
+  /** @param {State} next */
+  const show = (next) => {
+    if (next.name !== state.name) [...dials, tuner].forEach((control) => control.forget());
+    if (next.drafted !== state.drafted) showDrafted(next.drafted);
+    state = next;
+    shelf.show(state);
+    editor.show(state.text);
+    earlier.hidden = earlier.disabled = !state.before;
+    rivals.value = state.rival;
+    reset.hidden = !shelf.isExample(state.name) || shelf.isExample(state.label);
     notify((said.textContent = ""));
-    clearTimeout(addressTimer);
-    addressTimer = setTimeout(updateAddress, STILL_MS);
+    const { error, sliders, tuning } = ask({ ask: "controls", file: `${state.name}.toml`, text: state.text });
+    /** @param {Slider} slider */
+    const asFirstMoved = (slider) => ({ ...(state.held[slider.keys[0][0]] ?? slider), value: slider.value });
+    dials.forEach((dial) => dial.show(sliders?.[dial.id].map(asFirstMoved) ?? []));
+    tuner.show(state, tuning);
+    if (error) return runner.fail(error);
+    editor.showError(null);
+    runner.run(state);
   };
-  const rewritten = () => (dials.forEach((dial) => dial.suspend()), changed());
-  const editor = new Editor(() => ((examples.value = "scenario"), rewritten()));
+  /** @param {Partial<State>} changes @param {string} gesture */
+  const change = (changes, gesture = "") => {
+    const next = { ...state, ...changes };
+    if (next.text !== state.text && shelf.isExample(next.label)) next.label = shelf.freeLabel(`${next.name}, changed`);
+    undo.record(state, gesture);
+    show(next);
+    address.follow(next);
+  };
+  /** Goes to another scenario, from which Back returns. @param {State} next */
+  const turnTo = (next) => {
+    address.write(state);
+    address.write(next, "pushState");
+    undo.record(state, "");
+    show(next);
+  };
+  /** @param {Sets} sets */
+  const apply = (sets) => {
+    const text = ask({ ask: "set", text: state.text, sets });
+    if (!text) return notify("This change does not fit the text as it is now.");
+    change({ text, before: state.text, rival: BEFORE, held: {} });
+    byId("top-of-runs", HTMLElement).scrollIntoView();
+  };
   /** @param {Slider} slider @param {number} value */
   const slide = (slider, value) => {
-    editor.text = ask({ ask: "slide", text: editor.text, slider, value }) ?? editor.text;
-    changed();
+    const [[key]] = slider.keys;
+    change({ text: ask({ ask: "slide", text: state.text, slider, value }) ?? state.text, held: { ...state.held, [key]: slider } }, key);
   };
-  const dials = ["rate", "wait", "cores", "threads"].map((id) => new Dial(id, slide));
-  const runner = new Runner(background, editor, dials);
 
-  /** @param {string} name */
-  const example = (name) => menu.examples.find((one) => one.name === name);
+  const address = new Address();
+  const shelf = new Shelf(menu.examples, (picked) => turnTo(state.rival === BEFORE || picked.rival ? picked : { ...picked, rival: state.rival }));
+  let state = shelf.get(FIRST_EXAMPLE);
+  const undo = new Undo(() => state, (next) => (show(next), address.follow(next)));
+  const editor = new Editor((text, inputType) => change({ text, isOwnWork: true, held: {} }, inputType));
+  const dials = ["rate", "wait", "cores", "threads"].map((id) => new Dial(id, slide));
+  const tuner = new Tuner(new Background(module), apply);
+  const runner = new Runner(new Background(module), new Results(apply), {
+    onFailure: (failure) => editor.showError(failure),
+    onAdvice: ({ parts, diagram }) => {
+      dials.forEach((dial) => dial.offer(parts.flatMap(({ sentences }) => sentences).flatMap(({ sets }) => sets ?? [])));
+      tuner.suggest(diagram?.limits ?? []);
+    },
+  });
+  new ServiceForm(new Background(module), (drafted, text) => {
+    const name = fileName(drafted.name);
+    turnTo({ ...shelf.adopt({ name, text, rival: "", before: "" }, name), drafted: drafted.isScenario ? undefined : drafted });
+  });
+
+  /** A name that can stand in a command. @param {string} name */
+  const fileName = (name) => (/^\w[\w .()-]*$/.test(name) ? name : "scenario");
   const open = async () => {
-    const linked = location.hash ? await fromFragment(location.hash, menu.mostBytes).catch(() => null) : undefined;
-    const { name, text, rival } = linked ?? { name: FIRST_EXAMPLE, text: example(FIRST_EXAMPLE)?.text ?? "", rival: "" };
-    [examples.value, editor.text, rivals.value] = [example(name) ? name : "scenario", text, rival];
-    rivals.selectedIndex = Math.max(0, rivals.selectedIndex);
-    dials.forEach((dial) => dial.suspend());
-    clearTimeout(addressTimer);
-    runner.run(choice());
-    notify(linked === null ? "This link is cut off, damaged or too long, so the first example is shown. Ask for the link again, or for the scenario's file." : "");
+    address.rest();
+    const linked = location.hash ? await address.read(menu.mostBytes).catch(() => null) : undefined;
+    if (!linked) {
+      show(state);
+      return notify(linked === null ? "This link is cut off, damaged or too long, so it was not opened. Ask for it again, or for the scenario's file." : "");
+    }
+    const [name, rival] = [fileName(linked.name), [...rivals.options].some(({ value }) => value === linked.rival) ? linked.rival : ""];
+    undo.record(state, "");
+    show(shelf.adopt({ ...linked, name, rival }, `${name}, from a link`));
   };
   addEventListener("hashchange", open);
-  examples.addEventListener("change", () => ((editor.text = example(examples.value)?.text ?? ""), rewritten()));
-  rivals.addEventListener("change", changed);
+  rivals.addEventListener("change", () => change({ rival: rivals.value }));
+  reset.addEventListener("click", () => turnTo(shelf.get(state.name)));
   byId("share", HTMLElement).addEventListener("click", async () => {
-    await updateAddress();
+    await address.write(state);
     const copied = await navigator.clipboard?.writeText(location.href).then(() => true, () => false);
     said.textContent = copied ? "The link is copied." : "Copy the link from the address bar.";
   });
   byId("download", HTMLElement).addEventListener("click", () => {
-    const { name, text } = choice();
+    const { name, text } = state;
     Object.entries({ [`${name}.toml`]: text, ...ask({ ask: "data", text }) }).forEach(([file, content]) => save(file, content));
   });
   await open();

@@ -1,70 +1,78 @@
-// A slider steps through round values, which lie further apart the larger they are.
+// A dial is a slider, a list of the keys that it can change, and a box for an exact value.
+// The slider steps through round values, which lie further apart the larger they are.
 
-/** @typedef {{label: string, unit: string, value: number, least: number | null, most: number | null, keys: [string[], number][]}} Slider */
+/** @typedef {{label: string, unit: string, value: number, least: number | null, most: number | null, keys: [string, number][]}} Slider */
 
-/** The usual ends of each slider, or of each unit. A scenario's own value may lie beyond them.
+/** The usual ends of each dial, or of each unit that is no count. A scenario's own value may lie beyond them.
  * @type {Record<string, [number, number]>} */
-const RANGES = { rate: [1, 2000], wait: [0.001, 100], cores: [1, 64], threads: [1, 1000], "times the log": [0.1, 20] };
+const COUNTS = { rate: [1, 2000], cores: [1, 64], threads: [1, 1000] };
+/** @type {Record<string, [number, number]>} */
+const MEASURES = { ms: [1, 100_000], "a second": [1, 2000], "times the log": [0.1, 20], cores: [0.25, 64] };
 const ROUND = [1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8];
-const USUAL_CORES = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64];
-
-/** @param {string} id @param {Slider} slider */
-function stepsOf(id, { unit, value, least, most }) {
-  const [low, high] = RANGES[unit] ?? RANGES[id];
-  const round = [-3, -2, -1, 0, 1, 2, 3].flatMap((power) => ROUND.map((digits) => Number(`${digits}e${power}`)));
-  /** @param {number} step */
-  const suits = (step) => step >= (least ?? low) && step <= Math.min(most ?? high, high) && (low < 1 || step % 1 === 0);
-  return [...new Set([...(id === "cores" ? USUAL_CORES : round).filter(suits), value])].sort((a, b) => a - b);
-}
-
-/** @param {number} value @param {string} unit */
-function quantity(value, unit) {
-  return unit === "s" && value < 1 ? `${digits(1000 * value)} ms` : `${digits(value)} ${unit}`.trim();
-}
+const USUAL_CORES = [1, 2, 3, 4, 5, 6, 8, 12, 16, 24, 32, 48, 64];
 
 class Dial {
-  #input;
-  #usualLabel;
-  /** @type {Slider | null} */
-  #slider = null;
+  #keys = make("select", { ariaLabel: "What this slider changes" });
+  #range = make("input", { type: "range" });
+  #number = make("input", { type: "number", required: true });
+  #unit = make("span", {});
+  /** @type {Slider[]} */
+  #sliders = [];
+  /** The key that was last chosen or moved. */
+  #key = "";
+  /** Values that are not round, but have been the scenario's or the advice's. @type {[string, number][]} */
+  #named = [];
   /** @type {number[]} */
   #steps = [];
 
   /** @param {string} id @param {(slider: Slider, value: number) => void} onSlide */
   constructor(id, onSlide) {
     this.id = id;
-    this.#input = byId(id, HTMLInputElement);
-    this.#usualLabel = this.#input.labels?.[0].textContent ?? id;
-    this.#input.addEventListener("input", () => {
-      if (!this.#slider) return;
-      const value = this.#steps[this.#input.valueAsNumber];
-      this.#say(this.#slider.label, quantity(value, this.#slider.unit));
-      onSlide(this.#slider, value);
-    });
+    this.#range.id = id;
+    byId("dials", HTMLElement).append(make("div", { className: "dial" }, this.#keys, this.#range, this.#number, this.#unit));
+    /** @param {number} value */
+    const slide = (value) => ((this.#key = this.#keys.value), onSlide(this.#sliders[this.#keys.selectedIndex], value));
+    this.#range.addEventListener("input", () => slide(this.#steps[this.#range.valueAsNumber]));
+    this.#number.addEventListener("change", () => this.#number.reportValidity() && slide(this.#number.valueAsNumber));
+    this.#keys.addEventListener("change", () => ((this.#key = this.#keys.value), this.#update()));
   }
 
-  /** @param {Slider | null} slider Null if the scenario has no such key. */
-  show(slider) {
-    // Another wait can become the longest, but a slider keeps its key until the text is edited.
-    if (!this.#input.disabled && String(slider?.keys[0][0]) !== String(this.#slider?.keys[0][0])) return;
-    // The steps must not shift under a finger, so they stay for as long as they suit.
-    const stays = slider?.label === this.#slider?.label && slider?.most === this.#slider?.most && slider?.least === this.#slider?.least;
-    this.#slider = slider;
-    this.#input.disabled = !slider;
-    if (!slider) return this.#say(this.#usualLabel, "does not apply");
-    if (!stays || !this.#steps.includes(slider.value)) this.#steps = stepsOf(this.id, slider);
-    Object.assign(this.#input, { max: this.#steps.length - 1, value: this.#steps.indexOf(slider.value) });
-    this.#say(slider.label, quantity(slider.value, slider.unit));
+  /** Another scenario has been opened. */
+  forget() {
+    [this.#key, this.#named] = ["", []];
   }
 
-  /** The text has changed, so the key that it stood for may be gone. */
-  suspend() {
-    this.#input.disabled = true;
+  /** @param {Slider[]} sliders */
+  show(sliders) {
+    this.#sliders = sliders;
+    const options = sliders.map(({ label, keys: [[key]] }) => new Option(label, key, false, key === this.#key));
+    this.#keys.replaceChildren(...(options.length ? options : [new Option(`No ${this.id} to change`)]));
+    [this.#keys, this.#range, this.#number].forEach((control) => (control.disabled = !options.length));
+    this.#update();
   }
 
-  /** @param {string} label @param {string} reading */
-  #say(label, reading) {
-    const [name, number] = this.#input.parentElement?.children ?? [];
-    [name.textContent, number.textContent, this.#input.ariaValueText] = [label, reading, reading];
+  /** Lets the slider stop at the values that a remedy sets. @param {[string, string][]} sets */
+  offer(sets) {
+    this.#named.push(...sets.map(([key, value]) => /** @type {[string, number]} */ ([key, Number(value)])));
+    // The steps must not shift under a finger.
+    if (!this.#range.matches(":active") && document.activeElement !== this.#number) this.#update();
+  }
+
+  #update() {
+    const slider = this.#sliders[this.#keys.selectedIndex];
+    if (!slider) return void (this.#number.value = this.#unit.textContent = "");
+    const { label, unit, value, least, most, keys: [[key]] } = slider;
+    const [low, high] = MEASURES[unit] ?? COUNTS[this.id];
+    const isCount = !(unit in MEASURES);
+    const round = this.id === "cores" && isCount ? USUAL_CORES : [-1, 0, 1, 2, 3, 4, 5].flatMap((power) => ROUND.map((one) => Number(`${one}e${power}`)));
+    const usual = round.filter((step) => step >= low && step <= high && (low < 1 || step % 1 === 0));
+    if (!usual.includes(value)) this.#named.push([key, value]);
+    const named = this.#named.filter(([own]) => own === key).map(([, step]) => step);
+    const allowed = [...usual, ...named].filter((step) => step >= (least ?? 0) && step <= (most ?? Infinity));
+    this.#steps = [...new Set([...allowed, value])].sort((a, b) => a - b);
+    const ariaValueText = `${digits(value)} ${unit}`.trim();
+    Object.assign(this.#range, { ariaLabel: label, ariaValueText, max: this.#steps.length - 1, value: this.#steps.indexOf(value) });
+    Object.assign(this.#number, { ariaLabel: label, min: least ?? (isCount ? 1 : 0), max: most ?? "", step: isCount ? 1 : "any", value });
+    [this.#unit.textContent, this.#keys.title] = [unit, key];
   }
 }

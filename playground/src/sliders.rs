@@ -1,54 +1,64 @@
-//! Which keys of a scenario the sliders stand for. A slider rewrites the text, which is the page's only state.
+//! Which keys of a scenario the sliders can stand for.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use threadpool_sim::Time;
-use toml_edit::{DocumentMut, Item};
 
-const WAITS: [&str; 3] = ["block", "sync_wait", "await"];
+const TIMED: [&str; 4] = ["block", "sync_wait", "await", "cpu"];
 /// The keys of a distribution that are durations. The first that it has is the one shown.
 const DURATIONS: [&str; 6] = ["value", "mean", "median", "max", "min", "p99"];
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Slider {
     label: String,
-    /// What the number counts. A duration is in `s`.
+    /// What the number counts. A duration is in `ms`.
     unit: String,
     value: f64,
     least: Option<f64>,
     most: Option<f64>,
-    /// The path of each key that it sets, with that key's share of the value.
-    keys: Vec<(Vec<String>, f64)>,
-    /// A key that may not fall below the value, if the text has it.
-    follower: Option<Vec<String>>,
+    /// Each key that it sets, with that key's share of the value.
+    keys: Vec<(String, f64)>,
+    /// A key that may not be below the value, with what that has otherwise.
+    follower: Option<(String, f64)>,
 }
 
-/// The sliders for the settings of `web::settings`. One is null if the scenario has no such key.
+/// For each dial, the sliders that it can be, with the usual one first. `settings` are those of `web::settings`.
 pub fn find(settings: &Value) -> Value {
     let scenario = &settings["scenario"];
     let workloads = scenario["workload"].as_array().into_iter().flatten().enumerate();
-    let foreground: Vec<_> = workloads.filter(|(_, one)| one["background"] != true).collect();
-    let named = |mut slider: Slider, workload: &Value| {
-        if let Some(name) = workload["name"].as_str().filter(|_| foreground.len() > 1) {
-            slider.label += &format!(" of “{name}”");
-        }
-        slider
+    let foreground = workloads.filter(|(_, one)| one["background"] != true);
+    let (mut rates, mut steps) = (Vec::new(), Vec::new());
+    for (at, workload) in foreground {
+        let (key, name) = (format!("workload.{at}"), workload["name"].as_str().unwrap_or_default());
+        rates.extend(rate(&workload["arrivals"], &format!("{key}.arrivals"), name));
+        steps.extend(timed(&workload["steps"], &key, "steps", name));
+    }
+    let length =
+        |slider: &Slider| if slider.label.starts_with("The cpu") { 0.0 } else { slider.value };
+    steps.sort_by(|a, b| length(b).total_cmp(&length(a)));
+    let number = |label: &str, table: &str, key: &str| {
+        Some(Slider::new(label, "", &format!("{table}.{key}"), scenario[table][key].as_f64()?))
     };
-    let rate = foreground.first().and_then(|(at, one)| Some(named(rate(*at, one)?, one)));
-    let waits = foreground.iter().flat_map(|(at, one)| {
-        let found = waits(&one["steps"], &format!("workload.{at}.steps"));
-        found.into_iter().map(|slider| named(slider, one))
-    });
-    let cores = scenario["machine"]["cores"].as_f64();
+    let sizes = [
+        number("CPU limit", "machine", "cpu_limit")
+            .map(|own| Slider { unit: "cores".to_owned(), ..own }),
+        number("Cores", "machine", "cores"),
+        number("Replicas", "fleet", "replicas"),
+    ];
+    let resources =
+        scenario["resources"].as_object().into_iter().flatten().filter_map(|(name, own)| {
+            let key = format!("resources.{name}.capacity");
+            Some(Slider::new(&format!("Capacity of “{name}”"), "", &key, own["capacity"].as_f64()?))
+        });
     json!({
-        "rate": rate,
-        "wait": waits.max_by(|a, b| a.value.total_cmp(&b.value)),
-        "cores": cores.map(|cores| Slider::new("Cores", "", "machine.cores", cores)),
-        "threads": threads(&settings["knob"], &scenario["pool"]),
+        "rate": rates,
+        "wait": steps,
+        "cores": Vec::from_iter(sizes.into_iter().flatten()),
+        "threads": Vec::from_iter(threads(&settings["knob"], &scenario["pool"]).into_iter().chain(resources)),
     })
 }
 
-fn rate(at: usize, workload: &Value) -> Option<Slider> {
+fn rate(arrivals: &Value, place: &str, workload: &str) -> Option<Slider> {
     let kinds = [
         ("rate", "Rate", "a second"),
         ("count", "Burst", "tasks"),
@@ -56,38 +66,42 @@ fn rate(at: usize, workload: &Value) -> Option<Slider> {
         ("multiply", "Traffic", "times the log"),
     ];
     kinds.into_iter().find_map(|(key, label, unit)| {
-        let value = workload["arrivals"][key].as_f64()?;
-        let mut slider = Slider::new(label, unit, &format!("workload.{at}.arrivals.{key}"), value);
+        let (label, value) = (format!("{label} of “{workload}”"), arrivals[key].as_f64()?);
+        let mut slider = Slider::new(&label, unit, &format!("{place}.{key}"), value);
         // A rate that changes keeps its shape.
-        let changes = workload["arrivals"]["changes"].as_array().into_iter().flatten().enumerate();
-        slider.keys.extend(changes.filter(|_| value > 0.0).filter_map(|(place, change)| {
-            let key = format!("workload.{at}.arrivals.changes.{place}.rate");
-            Some((path(&key), change["rate"].as_f64()? / value))
+        let changes = arrivals["changes"].as_array().into_iter().flatten().enumerate();
+        slider.keys.extend(changes.filter(|_| value > 0.0).filter_map(|(at, change)| {
+            Some((format!("{place}.changes.{at}.rate"), change["rate"].as_f64()? / value))
         }));
         Some(slider)
     })
 }
 
-/// One for each wait among `steps`, however deep.
-fn waits(steps: &Value, place: &str) -> Vec<Slider> {
+/// One for each step that takes time, however deep. `steps` stand at `path` below the key of their workload.
+fn timed(steps: &Value, key: &str, path: &str, workload: &str) -> Vec<Slider> {
     let of_step = |(at, step): (usize, &Value)| {
-        let own = WAITS.iter().find_map(|key| wait(&step[key], &format!("{place}.{at}.{key}")));
-        own.into_iter().chain(waits(&step["steps"], &format!("{place}.{at}.steps")))
+        let path = format!("{path}.{at}");
+        let name = step["name"].as_str().unwrap_or(&path);
+        let own = TIMED.iter().find_map(|kind| {
+            let label = format!("The {kind} of “{workload}” ({name})");
+            duration(&step[kind], &format!("{key}.{path}.{kind}"), &label)
+        });
+        own.into_iter().chain(timed(&step["steps"], key, &format!("{path}.steps"), workload))
     };
     steps.as_array().into_iter().flatten().enumerate().flat_map(of_step).collect()
 }
 
 /// A distribution keeps its shape, since all its durations change in proportion.
-fn wait(duration: &Value, place: &str) -> Option<Slider> {
-    let seconds = |text: &Value| Some(text.as_str()?.parse::<Time>().ok()?.as_secs_f64());
-    if let Some(value) = seconds(duration) {
-        return Some(Slider::new("Wait", "s", place, value));
+fn duration(duration: &Value, place: &str, label: &str) -> Option<Slider> {
+    let ms = |text: &Value| Some(text.as_str()?.parse::<Time>().ok()?.as_nanos() as f64 / 1e6);
+    if let Some(value) = ms(duration) {
+        return Some(Slider::new(label, "ms", place, value));
     }
-    let mut parts = DURATIONS.iter().filter_map(|key| Some((*key, seconds(&duration[key])?)));
+    let mut parts = DURATIONS.iter().filter_map(|key| Some((*key, ms(&duration[key])?)));
     let (shown, value) = parts.next().filter(|(_, value)| *value > 0.0)?;
     let mut slider =
-        Slider::new(&format!("Wait ({shown})"), "s", &format!("{place}.{shown}"), value);
-    slider.keys.extend(parts.map(|(key, part)| (path(&format!("{place}.{key}")), part / value)));
+        Slider::new(&format!("{label}, {shown}"), "ms", &format!("{place}.{shown}"), value);
+    slider.keys.extend(parts.map(|(key, part)| (format!("{place}.{key}"), part / value)));
     Some(slider)
 }
 
@@ -98,10 +112,11 @@ fn threads(knob: &Value, pool: &Value) -> Option<Slider> {
         "max_threads" => ("Maximum threads", pool["min_threads"].as_f64()),
         _ => ("Threads", None),
     };
+    let follower = knob["follower"][0].as_str().map(|key| format!("pool.{key}"));
     Some(Slider {
         least,
         most: knob["most"].as_f64(),
-        follower: knob["follower"][0].as_str().map(|key| path(&format!("pool.{key}"))),
+        follower: follower.zip(knob["follower"][1].as_f64()),
         ..Slider::new(label, "", &format!("pool.{key}"), knob["value"].as_f64()?)
     })
 }
@@ -109,51 +124,23 @@ fn threads(knob: &Value, pool: &Value) -> Option<Slider> {
 impl Slider {
     fn new(label: &str, unit: &str, key: &str, value: f64) -> Self {
         let (label, unit) = (label.to_owned(), unit.to_owned());
-        Self { label, unit, value, keys: vec![(path(key), 1.0)], ..Self::default() }
+        Self { label, unit, value, keys: vec![(key.to_owned(), 1.0)], ..Self::default() }
     }
 
-    /// `text` with the slider at `value`, and its comments as they were.
-    pub fn slide(&self, text: &str, value: f64) -> Option<String> {
-        let mut document: DocumentMut = text.parse().ok()?;
-        for (path, share) in &self.keys {
-            write(reach(&mut document, path)?, self.spell(share * value));
-        }
-        if let Some([table, key]) = self.follower.as_deref() {
-            let stated = document.get(table).and_then(|table| table.get(key)?.as_integer());
-            if stated.is_some_and(|stated| (stated as f64) < value) {
-                write(&mut document[table][key], self.spell(value));
-            }
-        }
-        Some(document.to_string())
+    /// The keys and values that put it at `value`. They do not depend on where it has been.
+    pub fn sets(&self, value: f64) -> Vec<(String, String)> {
+        let keys = self.keys.iter().map(|(key, share)| (key, share * value));
+        let follower = self.follower.iter().map(|(key, otherwise)| (key, otherwise.max(value)));
+        keys.chain(follower).map(|(key, value)| (key.clone(), self.spell(value))).collect()
     }
 
-    fn spell(&self, value: f64) -> toml_edit::Value {
-        let rounded = |value: f64| format!("{value:.3e}").parse().unwrap_or(value);
+    fn spell(&self, value: f64) -> String {
+        let rounded = |value: f64| format!("{value:.5e}").parse().unwrap_or(value);
         match self.unit.as_str() {
-            "s" if value < 1.0 => format!("{}ms", rounded(1e3 * value)).into(),
-            "s" => format!("{}s", rounded(value)).into(),
-            _ if value.fract() == 0.0 => (value as i64).into(),
-            _ => rounded(value).into(),
+            "ms" if value < 1e3 => format!("{}ms", rounded(value)),
+            "ms" => format!("{}s", rounded(value / 1e3)),
+            _ if value.fract() == 0.0 => value.to_string(),
+            _ => rounded(value).to_string(),
         }
     }
-}
-
-fn path(key: &str) -> Vec<String> {
-    key.split('.').map(str::to_owned).collect()
-}
-
-/// Makes a missing table on the way.
-fn reach<'a>(document: &'a mut DocumentMut, path: &[String]) -> Option<&'a mut Item> {
-    let top = document.entry(&path[0]).or_insert_with(toml_edit::table);
-    path[1..].iter().try_fold(top, |item, part| match part.parse::<usize>() {
-        Ok(index) => item.get_mut(index),
-        Err(_) => item.get_mut(part),
-    })
-}
-
-fn write(item: &mut Item, mut value: toml_edit::Value) {
-    if let Some(old) = item.as_value() {
-        *value.decor_mut() = old.decor().clone();
-    }
-    *item = Item::Value(value);
 }

@@ -1,76 +1,109 @@
 //! The stated limits. Input past one is refused instead of exhausting time or memory.
+//!
+//! `docs/reference.md` has a table for each group whose heading begins with "In", made from these comments.
 
 use crate::{Diagnostic, Time};
 
+// In a scenario
+
+/// Its file.
 pub const SCENARIO_BYTES: u64 = 1 << 20;
-/// With its defaults and its indentation, a scenario in `summary.json` is many times as long.
+/// A `summary.json`, in which a scenario is many times as long.
 pub const SUMMARY_BYTES: u64 = 128 << 20;
+/// Workloads.
 pub const WORKLOADS: usize = 256;
-/// The main pool and the further ones.
+/// Pools, over all services.
 pub const POOLS: usize = 64;
-/// Of one service.
+/// Replicas of one service.
 pub const REPLICAS: u32 = 1000;
-/// Those of all the replicas that can exist at once.
+/// Pools of all the replicas that can exist at once.
 pub const REPLICATED_POOLS: u32 = 4096;
+/// Their resources.
 pub const REPLICATED_RESOURCES: u32 = 100_000;
+/// Cores.
 pub const CORES: u32 = 4096;
+/// Threads of one pool.
 pub const THREADS: u32 = 1_000_000;
+/// Users of one workload.
 pub const USERS: u32 = 1_000_000;
+/// Steps within steps.
 pub const STEP_DEPTH: usize = 16;
-/// Children and further descendants of one task.
+/// All the children and calls of one task, with their retries.
 pub const DESCENDANTS: u32 = 1_000_000;
-/// Tasks and children in memory at once, and so also the largest burst.
-pub const LIVE_TASKS: u32 = 16_000_000;
-/// Tasks and children expected in one run.
-pub const TASKS: u64 = 1_000_000_000;
-/// Rows of `tasks.csv`, which are kept in memory.
-pub const TASK_RECORDS: u64 = 20_000_000;
-/// Steps of threads in `trace.json`, and the values of its counters. Together they take up to 100 MB.
-pub const TRACE_SLICES: usize = 300_000;
-pub const TRACE_COUNTS: usize = 100_000;
+/// Retries of a task or a call.
 pub const RETRIES: u32 = 100;
-pub const TIMELINE_ROWS: u64 = 5_000_000;
-/// Kinds of item that a policy can tell apart.
-pub const KINDS: usize = 64;
-/// Those that one policy logs.
-pub const SERIES: usize = 16;
-pub const RUNS: u32 = 100_000;
-/// Timeline rows of all the replications that are held at once.
-pub const REPLICATED_ROWS: u64 = 20_000_000;
-/// The default of `sim real --thread-cap`.
-pub const REAL_THREADS: u32 = 2000;
-/// Arrivals and durations that are drawn ahead for a .NET or Java harness.
-pub const PLAN_NUMBERS: u64 = 20_000_000;
-pub const SPEEDS: std::ops::RangeInclusive<f64> = 0.01..=10_000.0;
-pub const LOG_BYTES: u64 = 16 << 30;
-/// Logs shrink 10 to 50 times. A gzip may expand this many times, or to this size if that is more.
-pub const GZIP_FACTOR: u64 = 200;
-pub const GZIP_FREE_BYTES: u64 = 64 << 20;
-/// Spans in a file of traces.
-pub const SPANS: usize = 10_000_000;
-/// Keys that one fit varies.
-pub const FREE_KEYS: usize = 6;
 /// Keys of `[unknown]`.
 pub const UNKNOWN_KEYS: usize = 64;
+/// Percentiles of one distribution.
+pub const PERCENTILES: usize = 1000;
+
+// In a run
+
+/// Tasks and children that are live at once, which take about 2 GB.
+pub const LIVE_TASKS: u32 = 16_000_000;
+/// Tasks and children in all.
+pub const TASKS: u64 = 1_000_000_000;
+/// Rows of the timeline, over all pools.
+pub const TIMELINE_ROWS: u64 = 5_000_000;
+/// Those rows over all of `--runs`.
+pub const REPLICATED_ROWS: u64 = 20_000_000;
+/// Rows of `tasks.csv`.
+pub const TASK_RECORDS: u64 = 20_000_000;
+/// Series that a policy logs.
+pub const SERIES: usize = 16;
+
+// In your evidence
+
+/// A log.
+pub const LOG_BYTES: u64 = 16 << 30;
+/// Its requests, after `multiply`.
+pub const LOG_ROWS: usize = 50_000_000;
+/// One line.
+pub const LINE_BYTES: u64 = 1 << 20;
+/// Spans of traces.
+pub const SPANS: usize = 10_000_000;
+/// An `--observed` file.
+pub const OBSERVED_BYTES: u64 = 1 << 30;
+/// Configuration, or the text of an error.
+pub const CONFIGURATION_BYTES: u64 = 1 << 20;
+/// A thread dump.
+pub const THREAD_DUMP_BYTES: u64 = 256 << 20;
 /// Files for one draft.
 pub const EVIDENCE_FILES: usize = 256;
-/// A file of configuration, or the text of an error.
-pub const CONFIGURATION_BYTES: u64 = 1 << 20;
-pub const THREAD_DUMP_BYTES: u64 = 256 << 20;
-/// Points of a distribution that is given by its percentiles.
-pub const PERCENTILES: usize = 1000;
-/// One line of a log or of a file of measurements.
-pub const LINE_BYTES: u64 = 1 << 20;
-/// Requests in one log, and tasks in its replay.
-pub const LOG_ROWS: usize = 50_000_000;
-/// A file given to `--observed`.
-pub const OBSERVED_BYTES: u64 = 1 << 30;
-/// Scenarios times contenders in one comparison.
+/// How many times a gzipped file may expand.
+pub const GZIP_FACTOR: u64 = 200;
+/// The size to which it may expand in any case.
+pub const GZIP_FREE_BYTES: u64 = 64 << 20;
+
+// In a command
+
+/// `--runs`.
+pub const RUNS: u32 = 100_000;
+/// Pairs of a scenario and a contender in `sim compare`.
 pub const COMPARED: usize = 256;
-/// Scenarios times policies in one arena.
+/// Pairs of a scenario and a policy in `sim arena`.
 pub const ARENA: usize = 4096;
+/// Points of a sweep.
 pub const SWEEP_POINTS: usize = 100_000;
+/// Its runs.
 pub const SWEEP_RUNS: u64 = 10_000_000;
+/// Free keys of a fit.
+pub const FREE_KEYS: usize = 6;
+/// Arrivals and durations that `sim real` draws ahead for a runtime.
+pub const PLAN_NUMBERS: u64 = 20_000_000;
+
+// Bounds that refuse no input, or that a flag changes
+
+/// Steps of threads in `trace.json`. With its counters, they take up to 100 MB.
+pub const TRACE_SLICES: usize = 300_000;
+/// Values of those counters.
+pub const TRACE_COUNTS: usize = 100_000;
+/// Kinds of item that a policy can tell apart.
+pub const KINDS: usize = 64;
+/// The default of `sim real --thread-cap`.
+pub const REAL_THREADS: u32 = 2000;
+/// Of `sim real --speed`.
+pub const SPEEDS: std::ops::RangeInclusive<f64> = 0.01..=10_000.0;
 
 /// What only the run itself could show to be too much.
 #[derive(Clone)]

@@ -60,8 +60,11 @@ impl EvidenceArgs {
                 console::say(
                     "No scenario was written. For one, add a log or traces with another --from, or add these numbers:",
                 )?;
-                return console::say_list(&still_needed(&evidence.facts, hints.cores.is_some()))
-                    .map(|()| None);
+                return console::say_list(&still_needed(
+                    &evidence.facts,
+                    hints.states("machine.cores"),
+                ))
+                .map(|()| None);
             }
             _ => {}
         }
@@ -70,9 +73,7 @@ impl EvidenceArgs {
         draft.remarks.warnings.iter().for_each(|warning| console::warn(warning));
         let drafted = Drafted::of(&draft, policies)?;
         if draft.shown.is_some() && drafted.reproduction.is_none() {
-            console::warn(
-                "the draft is too large to run unasked, so it has not been held against your files.",
-            );
+            console::warn(Drafted::UNTESTED);
         }
         Ok(Some(drafted))
     }

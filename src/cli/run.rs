@@ -10,7 +10,7 @@ use super::scenario_args::{
     Common, files_read, for_sharing, load, path_word, program, runs_parser,
 };
 use super::sketch::Sketch;
-use super::target::{self, Targets};
+use super::target::{Targets, exit_code};
 use crate::diagnostic::Result;
 use crate::metrics::{Measure, Target};
 use crate::policy::Policies;
@@ -20,7 +20,7 @@ use crate::present::format;
 use crate::present::run::{self as report, Report, tables, verdict};
 use crate::simulate::Trace;
 use crate::simulate::world::Keep;
-use crate::study::{Cliff, Replications, Unknowns};
+use crate::study::{Checked, Cliff, Replications, Unknowns};
 use crate::{Diagnostic, Document, Model, limits, present};
 
 #[derive(clap::Args)]
@@ -112,6 +112,7 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     report.warnings.extend(mismatch.map(Into::into));
     if !args.no_charts {
         report.figures = report::figures(&model, &runs, observed.as_ref());
+        report.diagram = report::diagram(&model, runs.worst(), &report.explanation);
         present::run::files::write_charts(&mut output, "", &report.figures)?;
         output.write("report.html", |file| present::page::run(file, &report))?;
     }
@@ -140,7 +141,10 @@ pub fn execute(args: &Args, policies: &Policies) -> Result<ExitCode> {
     })?;
     verdict::warnings(&runs, cliff.as_ref()).iter().for_each(|warning| console::warn(warning));
     mismatch.into_iter().for_each(console::warn);
-    target::check(targets, &runs, (&source, &model, policies))
+    let summaries: Vec<_> = runs.runs().iter().map(|run| &run.summary).collect();
+    let checked = Checked::of(targets, &summaries, (&source, &model, policies));
+    checked.sentences().iter().try_for_each(|sentence| console::say(sentence))?;
+    Ok(exit_code(checked.is_met()))
 }
 
 impl Args {

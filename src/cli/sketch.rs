@@ -8,7 +8,7 @@ use super::log_args::LogArgs;
 use crate::diagnostic::Result;
 use crate::evidence::draft::{Hints, Work};
 use crate::evidence::replay::location;
-use crate::evidence::stack::{DOTNET, JAVA};
+use crate::evidence::stack::{DOTNET, JAVA, Stack};
 use crate::{Diagnostic, Document, Time};
 
 /// In place of a step's duration: the one in the log.
@@ -77,6 +77,10 @@ impl Sketch {
         *self == Self::default()
     }
 
+    fn stack(&self) -> Option<&'static Stack> {
+        self.server.map(|server| if server == Server::Kestrel { &DOTNET } else { &JAVA })
+    }
+
     pub fn document(&self) -> Result<Document> {
         Document::parse(&self.toml(None, None)?, "command-line")
     }
@@ -84,11 +88,13 @@ impl Sketch {
     /// The scenario with comments. `policy` is as for `--policy`, and `folder` is where it will be saved.
     pub fn toml(&self, policy: Option<&str>, folder: Option<&Path>) -> Result<String> {
         let arrivals = self.arrivals(folder)?;
-        let steps: String = self
-            .steps()?
-            .iter()
-            .map(|(keys, meaning)| format!("  {{ {keys} }}, # {meaning}\n"))
-            .collect();
+        let line = |(kind, duration, meaning): (&str, String, &str)| {
+            let keys = self
+                .stack()
+                .map_or(format!("{kind} = {duration}"), |own| own.step(kind, &duration));
+            format!("  {{ {keys} }}, # {meaning}\n")
+        };
+        let steps: String = self.steps()?.into_iter().map(line).collect();
         let endless = self.rate.is_some() || self.users.is_some();
         let duration = match self.duration.as_deref().or(endless.then_some("60s")) {
             Some(duration) => format!("duration = {}", quoted(duration)),
@@ -115,20 +121,16 @@ steps = [
 
     /// The tables of the machine, the server and the pool.
     fn service(&self, policy: Option<&str>) -> Result<String> {
-        let (server, first_call, pool) = match self.server {
-            None => ("", None, DOTNET_POOL),
-            Some(Server::Kestrel) => (
-                "[server]\nkind = \"kestrel\" # ASP.NET Core on Linux\n\n",
-                Some("50ms"),
-                DOTNET_POOL,
-            ),
-            Some(Server::Tomcat) => (
-                "[server]\nkind = \"tomcat\" # as Spring Boot embeds it\n\n",
-                Some("10ms"),
-                TOMCAT_POOL,
-            ),
+        let (server, pool) = match self.server {
+            None => ("", DOTNET_POOL),
+            Some(Server::Kestrel) => {
+                ("[server]\nkind = \"kestrel\" # ASP.NET Core on Linux\n\n", DOTNET_POOL)
+            }
+            Some(Server::Tomcat) => {
+                ("[server]\nkind = \"tomcat\" # as Spring Boot embeds it\n\n", TOMCAT_POOL)
+            }
         };
-        let first_call = first_call.map_or(String::new(), |measured| {
+        let first_call = self.stack().and_then(|stack| stack.first_call).map_or(String::new(), |measured| {
             format!("\nfirst_call = \"{measured}\" # measured for a bare handler; time your own first request")
         });
         let stated = policy.map(pool_keys).transpose()?;
@@ -149,20 +151,17 @@ steps = [
             let rate = self.rate.ok_or_else(|| Diagnostic::input("nothing says how many requests come", remedy))?;
             let length = self.duration.as_deref().and_then(|duration| duration.parse::<Time>().ok());
             Ok::<_, Diagnostic>(Work {
-                arrivals: format!("kind = \"poisson\"\nrate = {}\n", toml::Value::from(rate)),
-                steps: self.steps()?.into_iter().map(|(keys, _)| keys).collect(),
+                rate,
+                steps: self.steps()?.into_iter().map(|(kind, duration, _)| (kind, duration)).collect(),
+                timeout: None,
                 length_s: length.map_or(60.0, Time::as_secs_f64),
             })
         });
-        Ok(Hints {
-            stack: self
-                .server
-                .map(|server| if server == Server::Kestrel { &DOTNET } else { &JAVA }),
-            cores: self.cores,
-            pool: policy.map(pool_keys).transpose()?.unwrap_or_default(),
-            waits: Vec::new(),
-            work: work.transpose()?,
-        })
+        let cores = self.cores.map(|cores| ("machine.cores".to_owned(), cores.to_string()));
+        let pool = policy.map(pool_keys).transpose()?.unwrap_or_default();
+        let pool = pool.into_iter().map(|(key, value)| (format!("pool.{key}"), value));
+        let keys = cores.into_iter().chain(pool).collect();
+        Ok(Hints { stack: self.stack(), keys, waits: Vec::new(), work: work.transpose()? })
     }
 
     fn arrivals(&self, folder: Option<&Path>) -> Result<String> {
@@ -192,24 +191,20 @@ steps = [
         })
     }
 
-    /// The keys of each, with what it means.
-    fn steps(&self) -> Result<Vec<(String, &'static str)>> {
+    /// The kind of each, its duration in TOML, and what it means.
+    fn steps(&self) -> Result<Vec<(&'static str, String, &'static str)>> {
         let steps = [
             ("cpu", &self.cpu, "computes"),
             ("block", &self.block, "holds its thread, and the pool is not told"),
             ("sync_wait", &self.sync_wait, "holds its thread until another runs the completion"),
             ("await", &self.awaits, "waits without a thread"),
         ];
-        let line = |(key, duration, meaning): (&str, &Option<String>, &'static str)| {
+        let line = |(key, duration, meaning): (_, &Option<String>, _)| {
             let duration = match duration.as_deref()? {
                 LOGGED => format!("{{ dist = {} }}", quoted(LOGGED)),
                 duration => quoted(duration),
             };
-            // What a service waits for is nearly always a socket.
-            let is_io =
-                self.server == Some(Server::Kestrel) && matches!(key, "sync_wait" | "await");
-            let via = if is_io { ", via = \"socket\"" } else { "" };
-            Some((format!("{key} = {duration}{via}"), meaning))
+            Some((key, duration, meaning))
         };
         let steps: Vec<_> = steps.into_iter().filter_map(line).collect();
         Some(steps).filter(|steps| !steps.is_empty()).ok_or_else(|| {

@@ -12,6 +12,8 @@ pub struct Stack {
     connections: &'static str,
     /// How its code waits, unless the user says otherwise.
     pub wait: &'static str,
+    /// How long a bare handler's first request took on its server.
+    pub first_call: Option<&'static str>,
     /// For a runtime that is not modelled, what the draft says of its pool.
     pub stand_in: Option<&'static str>,
 }
@@ -23,6 +25,7 @@ pub const DOTNET: Stack = Stack {
     size: None,
     connections: "sqlclient",
     wait: "block",
+    first_call: Some("50ms"),
     stand_in: None,
 };
 pub const JAVA: Stack = Stack {
@@ -31,6 +34,7 @@ pub const JAVA: Stack = Stack {
     server: Some("tomcat"),
     size: Some(("max_threads", 200)),
     connections: "hikari",
+    first_call: Some("10ms"),
     ..DOTNET
 };
 /// Upstream: the default `CapacityLimiter` of AnyIO, on which Starlette runs synchronous handlers.
@@ -41,6 +45,7 @@ pub const PYTHON: Stack = Stack {
     size: Some(("max_threads", 40)),
     connections: "sqlalchemy",
     wait: "block",
+    first_call: None,
     stand_in: Some("Python is not modelled. This pool stands in for the 40 threads of FastAPI"),
 };
 const NODE: Stack = Stack {
@@ -84,6 +89,12 @@ impl Stack {
 
     pub fn connections(&self, is_postgres: bool) -> &'static str {
         if is_postgres && *self == DOTNET { "npgsql" } else { self.connections }
+    }
+
+    /// The keys of a web service's step. What it waits for is nearly always a socket, which matters on some pools.
+    pub fn step(&self, kind: &str, duration: &str) -> String {
+        let is_io = self.resumes_on_its_pool() && matches!(kind, "sync_wait" | "await");
+        format!("{kind} = {duration}{}", if is_io { ", via = \"socket\"" } else { "" })
     }
 
     /// Whether a request needs a free thread again after a wait, so that a starved pool lengthens every wait.

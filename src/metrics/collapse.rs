@@ -1,4 +1,4 @@
-//! Whether a run has collapsed. `docs/advice.md` states the rule for users.
+//! Whether a run has collapsed. `maintainers/methods.md` states the rule.
 //!
 //! It is judged from a few snapshots that are taken at fixed shares of the time in which tasks arrive,
 //! so it does not depend on the timeline's samples.

@@ -69,6 +69,8 @@ pub struct Census<'a> {
 #[derive(Clone, Copy, Default)]
 pub struct PoolCensus {
     pub threads: f64,
+    /// Those that listen.
+    pub replicas: f64,
     /// Of one machine.
     pub busy_cores: f64,
     /// A share of the time.
@@ -94,6 +96,7 @@ impl Occupancy {
                 mean.threads += weight * f64::from(now.threads);
                 let (then, now) = (then.usage, now.usage);
                 let uptime = (now.uptime - then.uptime).as_secs_f64().max(f64::MIN_POSITIVE);
+                mean.replicas += uptime / seconds;
                 mean.busy_cores += weight * (now.cpu_time - then.cpu_time).as_secs_f64() / uptime;
                 mean.throttled += weight * (now.throttled - then.throttled).as_secs_f64() / uptime;
             }

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use crate::Model;
 use crate::metrics::Limit;
+use crate::scenario::PoolId;
 
 impl Model {
     pub(crate) fn workload_key(&self, workload: usize, key: &str) -> String {
@@ -22,7 +23,12 @@ impl Model {
 
     /// How many of `limit` there are at the start, since each replica has its own.
     pub(crate) fn copies_of(&self, limit: Limit) -> u32 {
-        let pool = match limit {
+        self.owner_of(limit).map_or(1, |pool| self.scenario.replicas_of(pool))
+    }
+
+    /// A pool of the service whose replicas each have their own `limit`.
+    pub(crate) fn owner_of(&self, limit: Limit) -> Option<PoolId> {
+        match limit {
             Limit::Pool(pool)
             | Limit::Cores(pool)
             | Limit::Connections(pool)
@@ -31,8 +37,18 @@ impl Model {
                 self.scenario.resources[index].per_replica.map(|own| own.front)
             }
             _ => None,
+        }
+    }
+
+    /// The key that says how many of `limit` there are, if one does.
+    pub(crate) fn size_key(&self, limit: Limit) -> Option<String> {
+        let own = match limit {
+            Limit::Pool(pool) => self.pool(pool).config.knob()?.key,
+            Limit::Resource(_) => "capacity",
+            Limit::Connections(_) => "max_connections",
+            _ => return None,
         };
-        pool.map_or(1, |pool| self.scenario.replicas_of(pool))
+        Some(format!("{}.{own}", self.limit_key(limit)))
     }
 
     /// The table that sets `limit`.

@@ -25,16 +25,10 @@ impl Diagnosis {
     /// How to tune the bottleneck instead of `tuned`, if it is another key that counts something.
     pub(super) fn other_key(&self, tuned: &str) -> Option<String> {
         let Bottleneck::Limits(limits) = &self.bottleneck else { return None };
-        let key = |limit: &Limit| {
-            let own = match *limit {
-                Limit::Pool(id) => self.model.pool(id).config.knob()?.key,
-                Limit::Resource(_) => "capacity",
-                Limit::Connections(_) => "max_connections",
-                _ => return None,
-            };
-            Some(format!("{}.{own}", self.model.limit_key(*limit)))
-        };
-        let key = limits.iter().filter_map(key).find(|key| key != tuned)?;
+        let key = limits
+            .iter()
+            .filter_map(|limit| self.model.size_key(*limit))
+            .find(|key| key != tuned)?;
         Some(format!("To tune that, add --vary {}.", shell_word(&format!("{key}=1..1000"))))
     }
 

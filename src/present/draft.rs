@@ -7,6 +7,9 @@ use crate::evidence::facts::{Facts, Shortage};
 use crate::study::{Drafted, Figures};
 
 impl Drafted {
+    pub const UNTESTED: &str =
+        "the draft is too large to run unasked, so it has not been held against your files.";
+
     /// Absent if it was not run, or if the evidence lacks what users saw.
     pub fn table(&self) -> Option<Table> {
         let run =

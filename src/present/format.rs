@@ -77,6 +77,21 @@ pub fn exact(value: Option<f64>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
 }
 
+/// The stretches of a sentence, of which every second is code. A name in “quotes” stays as it is, and so
+/// does a sentence whose backticks do not pair around whole words, since some are then in a user's name.
+pub fn stretches(sentence: &str) -> Vec<&str> {
+    let mut is_quoted = false;
+    let is_edge = |c: char| {
+        is_quoted = c == '“' || is_quoted && c != '”';
+        c == '`' && !is_quoted
+    };
+    let stretches: Vec<&str> = sentence.split(is_edge).collect();
+    let ends_a_word = |after: &&str| !after.starts_with(char::is_alphanumeric);
+    let is_marked_up =
+        stretches.len() % 2 == 1 && stretches.iter().skip(2).step_by(2).all(ends_a_word);
+    if is_marked_up { stretches } else { vec![sentence] }
+}
+
 /// Text in rows, each with its label first.
 pub struct Table {
     pub header: Vec<String>,

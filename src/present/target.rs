@@ -3,7 +3,25 @@
 use serde_json::{Value, json};
 
 use super::format;
-use crate::study::{Judgement, Obstacle, Target};
+use super::unknown::settings;
+use crate::study::{Checked, Judgement, Obstacle, Target};
+
+impl Checked {
+    pub fn sentences(&self) -> Vec<String> {
+        let judged = self.examiner.targets.iter().zip(&self.judgements);
+        let miss = self.miss.iter().map(|(case, exam)| {
+            format!(
+                "But [unknown] allows {}, and there {}",
+                settings(case),
+                self.examiner.outcome(exam)
+            )
+        });
+        judged
+            .map(|(target, own)| format!("Target {}", sentence(target, own)))
+            .chain(miss)
+            .collect()
+    }
+}
 
 /// `latency_p99<500ms is met: 212 ms (it held in 20 of 20 runs).`
 pub fn sentence(target: &Target, judgement: &Judgement) -> String {

@@ -72,7 +72,11 @@ const AUTOSCALE: &[Key] = &[
     Key::whole("max", COUNTS, "The most replicas").required("10"),
 ];
 pub const KEYS: &[Key] = &[
-    Key::whole("replicas", COUNTS, "How many there are at the start"),
+    Key::whole(
+        "replicas",
+        COUNTS,
+        "How many there are at the start; by default, 1 or autoscale.min",
+    ),
     Key::choice("balancer", &BALANCERS, "How a task picks its replica").or("round-robin"),
     Key::duration("startup", "From a replica's launch until it listens").or("2s"),
     Key::duration("grace", "How long an ending replica may take to answer its requests").or("30s"),

@@ -54,7 +54,7 @@ const COLD_START: &[Key] = &[
 ];
 
 pub const KEYS: &[Key] = &[
-    Key::whole("cores", 1..=limits::CORES, "The number of cores").or("8"),
+    Key::whole("cores", 1..=limits::CORES, "The cores of one replica").or("8"),
     Key::new("cpu_limit", CPU_AMOUNT, "A container's limit, in cores: 1.5, or 1500m"),
     Key::positive_duration("cpu_period", "The period of that limit").or("100ms"),
     Key::new(
@@ -69,22 +69,37 @@ pub const KEYS: &[Key] = &[
     ),
     Key::duration("wake_delay", "The mean lateness of timed waits").or("50us"),
     Key::duration("thread_start", "The mean time to start a thread").or("100us"),
-    Key::number("thread_start_jitter", 0.0..=1.0, "The share of that time which is random"),
-    Key::duration("thread_wake", "The mean time to wake an idle thread"),
-    Key::duration("dispatch_cost", "The time between two items on one thread"),
-    Key::duration("spin_wait", "How long a thread spins before it tells the pool that it waits"),
-    Key::duration("time_slice", "The scheduler's time slice"),
-    Key::number("cpu_jitter", 0.0..=1.0, "The share by which a cpu step varies"),
+    Key::number(
+        "thread_start_jitter",
+        0.0..=1.0,
+        "The share of that time which is random; by default, 0.5",
+    ),
+    Key::duration("thread_wake", "The mean time to wake an idle thread; by default, 50us"),
+    Key::duration("dispatch_cost", "The time between two items on one thread; by default, 2us"),
+    Key::duration(
+        "spin_wait",
+        "How long a thread spins before it tells the pool that it waits; by default, 15us",
+    ),
+    Key::duration("time_slice", "The scheduler's time slice; by default, 3ms"),
+    Key::number("cpu_jitter", 0.0..=1.0, "The share by which a cpu step varies; by default, 0.02"),
     Key::number(
         "oversubscription_cost",
         0.0..=100.0,
-        "The cost of more runnable threads than cores",
+        "With r computing threads for each core, work takes 1 + this × (r − 1) times as long",
     )
     .or("0.0"),
-    Key::number("oversubscription_cap", 0.0..=100.0, "The most that this cost can add"),
+    Key::number(
+        "oversubscription_cap",
+        0.0..=100.0,
+        "The most that this cost can add. Measured costs level off at 0.03 to 0.4",
+    ),
     Key::duration("clock_tick", "The step of the coarse clock; 15.625ms on Windows").or("4ms"),
-    Key::number("starvation_rate", 1.0..=2.0, "Threads a second that a starved .NET pool adds")
-        .or("1.3"),
+    Key::number(
+        "starvation_rate",
+        1.0..=2.0,
+        "Threads a second that a starved .NET pool adds, from 1 to 2",
+    )
+    .or("1.3"),
 ];
 
 impl Machine {

@@ -83,7 +83,7 @@ pub struct Shutdown {
 
 const KEYS: &[Key] = &[
     Key::whole("format", 1..=FORMAT, "The version of this format"),
-    Key::text("name", "By default, the file's stem"),
+    Key::text("name", "The name in reports; by default, the file's stem"),
     Key::text("description", "Shown in reports").or(""),
     Key::new("seed", Kind::Whole(0, u64::MAX as i128), "The random seed").or("1"),
     Key::positive_duration("duration", "Run exactly this long; by default, until the work ends"),

@@ -53,7 +53,11 @@ const BREAKER_KEYS: &[Key] = &[
     Key::number("failure_share", 0.001..=1.0, "It opens when this share of the window has failed")
         .or("0.5"),
     Key::new("window", WINDOW, "The last so many calls, or those of this long").or("100"),
-    Key::whole("min_calls", 1..=MOST_CALLS, "The fewest outcomes that it judges by"),
+    Key::whole(
+        "min_calls",
+        1..=MOST_CALLS,
+        "The fewest outcomes that it judges by; by default, the whole window, or 10 for a time",
+    ),
     Key::positive_duration("open_for", "How long it then refuses every call").or("60s"),
     Key::whole("trial_calls", 1..=MOST_CALLS, "The calls that then decide whether it closes")
         .or("10"),

@@ -44,7 +44,10 @@ pub struct Surroundings<'a> {
 const ON_TIMEOUT: [(&str, bool); 2] = [("continue", false), ("cancel", true)];
 
 pub const KEYS: &[Key] = &[
-    Key::text("name", "For reports and --set"),
+    Key::text(
+        "name",
+        "For reports and --set, and it decides the random draws; by default, workload1 and so on",
+    ),
     Key::shape("arrivals", Shape::Arrivals, "When its tasks arrive")
         .required("{ kind = \"poisson\", rate = 100 }"),
     steps::STEPS,

@@ -43,7 +43,7 @@ pub struct ScenarioScore {
 /// Means over the seeds.
 #[non_exhaustive]
 pub struct Score {
-    /// The latency times the cube root of the threads and cores. See `docs/arena.md`.
+    /// The latency times the cube root of the threads and cores. See `docs/controllers.md`.
     pub cost: f64,
     /// The cost over that of the best fixed pool.
     pub regret: f64,

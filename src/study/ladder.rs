@@ -13,7 +13,7 @@ const RUNG: f64 = 1.3;
 /// A list of up to this many values is tried in full.
 const SHORT_LIST: usize = 64;
 /// A service that needs more threads than this needs another cure, unless it has nearly as many now.
-pub(super) const SANE_THREADS: u32 = 2000;
+pub const SANE_THREADS: u32 = 2000;
 
 #[derive(Clone)]
 pub struct Ladder {

@@ -4,6 +4,7 @@ mod arena;
 mod axis;
 mod bottleneck;
 mod capacity;
+mod checked;
 mod cliff;
 mod compare;
 mod draft;
@@ -27,6 +28,7 @@ pub use arena::{Arena, ScenarioScore, Score, arena};
 pub use axis::Axis;
 pub use bottleneck::{Bottleneck, Diagnosis};
 pub use capacity::{Capacity, capacity};
+pub use checked::Checked;
 pub use cliff::Cliff;
 pub use compare::comparison::{Comparison, Entry, Failure, FailureKind, Verdict};
 pub use compare::overall::{Overall, Standing};
@@ -36,7 +38,7 @@ pub use evaluator::{Cutoff, Evaluator};
 pub use exam::{Bar, Exam, Examiner, Terms};
 pub use finding::{Chain, Change, End, Finding, Link, Remedy, Sets, Tested, Trigger};
 pub use fit::{Fit, Fitted, fit};
-pub use ladder::Ladder;
+pub use ladder::{Ladder, SANE_THREADS};
 pub use load::{Demand, Load};
 pub use observed::{Observed, Reading};
 pub use options::Options;
@@ -44,12 +46,11 @@ pub use replications::Replications;
 pub use sweep::grid::{Cells, Grid, Row};
 pub use sweep::{Swept, sweep};
 pub use trials::{Progress, RunTotals, Trials};
-pub use tune::{Advice, Candidate, Tuning, tune};
+pub use tune::{Advice, Candidate, TunePlan, Tuning, tune};
 pub use unknown::{Doubt, Hinge, Judge, Safety, Unknowns};
 #[cfg(feature = "cli")]
 pub use {
     arena::ArenaPlan, capacity::CapacityPlan, compare::ComparePlan, fit::FitPlan, sweep::Sweep,
-    tune::TunePlan,
 };
 
 pub use crate::metrics::statistics::Spread;

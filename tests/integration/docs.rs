@@ -1,6 +1,6 @@
 //! The examples in the README, the manual and the scenarios' comments all run.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::support::{Sandbox, model, repo};
 
@@ -11,7 +11,8 @@ fn files(folder: &str, extension: &str) -> Vec<PathBuf> {
 
 fn pages() -> Vec<(PathBuf, String)> {
     let read = |path: PathBuf| (path.clone(), std::fs::read_to_string(path).unwrap());
-    files("docs", "md").into_iter().chain([repo("README.md")]).map(read).collect()
+    let pages = [files("docs", "md"), files("maintainers", "md"), vec![repo("README.md")]];
+    pages.concat().into_iter().map(read).collect()
 }
 
 /// The fenced blocks that are marked with exactly this language.
@@ -66,7 +67,8 @@ fn the_readmes_first_command_prints_its_answer() {
     let in_one_line = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
     let printed = run_commands(blocks(&page, "sh").take(1).flat_map(str::lines)).concat();
     let answer = blocks(&page, "text").next().unwrap();
-    assert!(in_one_line(&printed).contains(&in_one_line(answer)), "{printed}");
+    let is_printed = |part| in_one_line(&printed).contains(&in_one_line(part));
+    assert!(answer.split("...").all(is_printed), "{printed}");
 }
 
 #[test]
@@ -95,16 +97,36 @@ fn the_manuals_rust_is_that_of_the_example() {
     let example = std::fs::read_to_string(repo("examples/doubling.rs")).unwrap();
     let pages = pages();
     let excerpts: Vec<&str> = pages.iter().flat_map(|(_, page)| blocks(page, "rust")).collect();
-    assert_eq!(excerpts.iter().filter(|excerpt| example.contains(**excerpt)).count(), 3);
+    assert_eq!(excerpts.iter().filter(|excerpt| example.contains(**excerpt)).count(), 2);
+}
+
+/// As GitHub makes it.
+fn anchor(heading: &str) -> String {
+    let is_kept = |c: &char| c.is_alphanumeric() || " -_".contains(*c);
+    String::from_iter(heading.trim().to_lowercase().chars().filter(is_kept)).replace(' ', "-")
 }
 
 #[test]
 fn the_manuals_links_lead_somewhere() {
     for (path, page) in pages() {
-        let targets = page.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
+        let targets = page.split("](").skip(1).filter_map(|rest| rest.split(')').next());
         for target in targets.filter(|target| !target.starts_with("http")) {
-            let folder = path.parent().unwrap_or(Path::new(""));
-            assert!(folder.join(target).exists(), "{} links to {target}", path.display());
+            let (file, heading) = target.split_once('#').unwrap_or((target, ""));
+            let file = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
+            let is_it =
+                |line: &str| line.starts_with('#') && anchor(line.trim_matches('#')) == heading;
+            let has_heading = || std::fs::read_to_string(&file).unwrap().lines().any(is_it);
+            assert!(
+                file.exists() && (heading.is_empty() || has_heading()),
+                "{path:?} links to {target}"
+            );
         }
     }
+}
+
+#[test]
+fn the_manual_stays_short() {
+    let words = |path: &PathBuf| std::fs::read_to_string(path).unwrap().split_whitespace().count();
+    let manual = files("docs", "md");
+    assert!(manual.len() <= 15 && manual.iter().map(words).sum::<usize>() <= 20_000);
 }

@@ -1,4 +1,4 @@
-//! Replicas against theory, and against the rules of `docs/fleets.md`.
+//! Replicas against theory, and against the rules of `docs/scenarios.md`.
 
 use threadpool_sim::{Run, simulate};
 

@@ -20,6 +20,7 @@ mod files;
 mod findings;
 mod fit;
 mod fleets;
+mod generated;
 mod governor;
 mod invariants;
 mod jvm;

@@ -2,6 +2,7 @@
 
 use threadpool_sim::Run;
 
+use crate::generated;
 use crate::support::{median, repo, runs, shipped};
 
 const SEEDS: u64 = 15;
@@ -72,6 +73,38 @@ fn microsofts_endpoints_come_out_in_their_order() {
         median(&runs, |run| run.summary.totals.completed as f64)
     });
     assert!(completed[0] < completed[1] && completed[1] < completed[2], "{completed:?}");
+}
+
+#[test]
+fn the_generated_table_has_each_prediction() {
+    let of = |name: &str, sets| runs(&shipped(&format!("scenarios/{name}.toml"), sets), SEEDS);
+    let completed = |name| median(&of(name, &[]), |run| run.summary.totals.completed as f64);
+    let (long, burst) = (of("long", &[]), of("burst", &[]));
+    let rows = [
+        ("`long` | Threads at 60 s | 96", threads_at(&long, 60)),
+        ("`long` | The most threads | 126", median(&long, |run| run.summary.peak_threads.into())),
+        ("`long` | Seconds until the last task ends | 165", end(&long)),
+        ("`long` | Error of the thread curve, in percent |", 100.0 * distance(&long, "long.csv")),
+        (
+            "`long-min200` | Seconds until the last task ends | about 60",
+            end(&of("long-min200", &[])),
+        ),
+        ("`burst` | Threads in a burst | 202", threads_at(&burst, 3)),
+        ("`burst` | Threads between bursts | 7 to 9", threads_at(&burst, 26)),
+        (
+            "`burst` | Error of the thread curve, in percent |",
+            100.0 * distance(&burst, "burst.csv"),
+        ),
+        ("`toub` | Seconds on .NET 5 | 32.5", end(&of("toub", &[]))),
+        ("`toub` | Seconds on .NET 6 | 1.37", end(&of("toub", &[("pool.version", "6")]))),
+        ("`gosse` | Tasks that complete, of 600 | It never recovers", completed("gosse")),
+        ("`microsoft-sleep` | Requests | 140", completed("microsoft-sleep")),
+        ("`microsoft-result` | Requests | 454", completed("microsoft-result")),
+        ("`microsoft-await` | Requests | 2390", completed("microsoft-await")),
+    ];
+    let rows = rows.map(|(row, found)| format!("| {row} | {} |\n", (10.0 * found).round() / 10.0));
+    let head = "| Scenario | Measure | Published | Predicted |\n|---|---|--:|--:|\n";
+    generated::figures("docs/accuracy.md", "published", &format!("{head}{}", rows.concat()));
 }
 
 #[test]

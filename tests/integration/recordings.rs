@@ -6,6 +6,7 @@ use std::path::Path;
 use rayon::prelude::*;
 use threadpool_sim::{Model, Run, simulate};
 
+use crate::generated;
 use crate::support::{median, repo, shipped};
 
 const SEEDS: u64 = 15;
@@ -169,30 +170,45 @@ fn two_misses_come_close_at_the_starvation_rate_that_was_recorded() {
     }
 }
 
-/// With `--nocapture`, this prints the tables of `docs/accuracy.md`.
+const KINDS: [(&str, &str, f64); 4] = [
+    ("cases", "Bare pools", 0.03),
+    ("servers", "Servers, and further JVM pools", 0.07),
+    ("connections", "Connection pools", 0.08),
+    ("fleets", "Fleets", 0.08),
+];
+
+/// A row of the full tables. Its errors are the medians over `sets`.
+fn row(case: &str, passed: usize, sets: &[Errors]) -> String {
+    let cell = |measure: usize| {
+        let Some((_, limit)) = sets[0][measure] else { return "-".to_owned() };
+        match 100.0 * median(sets, |errors| errors[measure].unwrap().0) {
+            error if error > 100.0 * limit => format!("**{error:.1}** > {:.1}", 100.0 * limit),
+            error => format!("{error:.1}"),
+        }
+    };
+    format!(
+        "| `{case}` | {passed} | {} |\n",
+        Vec::from_iter((0..MEASURES.len()).map(cell)).join(" | ")
+    )
+}
+
 #[test]
 #[ignore = "takes minutes"]
-fn accuracy_over_many_sets_of_seeds() {
-    for (kind, most_thread_error) in
-        [("cases", 0.03), ("servers", 0.07), ("connections", 0.08), ("fleets", 0.08)]
-    {
+fn the_generated_accuracy_is_that_over_many_sets_of_seeds() {
+    let mut headline =
+        "| Recordings of | Within tolerance, typically | With the worst and the best seeds | \
+        Mean error of the thread curve |\n|---|--:|--:|--:|\n"
+            .to_owned();
+    let mut tables = String::new();
+    for (kind, title, most_thread_error) in KINDS {
+        let measures = MEASURES.map(|(name, _)| name).join(" | ");
+        tables += &format!("## {title}\n\n| Case | Passes, of {MANY_SETS} | {measures} |\n|---|");
+        tables += &("--:|".repeat(1 + MEASURES.len()) + "\n");
         let (cases, mut passes, mut thread_error) = (cases(kind), [0; MANY_SETS], 0.0);
         for case in &cases {
             let sets: Vec<Errors> = sets(&format!("{kind}/{case}"), &[]).take(MANY_SETS).collect();
-            let cell = |measure: usize| {
-                let Some((_, limit)) = sets[0][measure] else { return "-".to_owned() };
-                match 100.0 * median(&sets, |errors| errors[measure].unwrap().0) {
-                    error if error > 100.0 * limit => {
-                        format!("**{error:.1}** > {:.1}", 100.0 * limit)
-                    }
-                    error => format!("{error:.1}"),
-                }
-            };
             let passed = sets.iter().filter(|errors| worst(errors) <= 1.0).count();
-            println!(
-                "| `{case}` | {passed} | {} |",
-                (0..MEASURES.len()).map(cell).collect::<Vec<_>>().join(" | ")
-            );
+            tables += &row(case, passed, &sets);
             let is_known = MISSES.contains(&case.as_str()) || AT_THE_EDGE.contains(&case.as_str());
             assert!(is_known || 10 * passed >= 9 * MANY_SETS, "{case}");
             for (errors, passes) in sets.iter().zip(&mut passes) {
@@ -200,10 +216,14 @@ fn accuracy_over_many_sets_of_seeds() {
                 thread_error += errors[0].unwrap().0 / (cases.len() * MANY_SETS) as f64;
             }
         }
-        passes.sort_unstable();
-        println!(
-            "passes in each set: {passes:?}; mean error of the thread curve: {thread_error:.4}"
-        );
         assert!(thread_error <= most_thread_error);
+        passes.sort_unstable();
+        let [least, typical, most] = [0, MANY_SETS / 2, MANY_SETS - 1].map(|place| passes[place]);
+        let (all, percent) = (cases.len(), 100.0 * thread_error);
+        headline +=
+            &format!("| {title} | {typical} of {all} | {least} to {most} | {percent:.1}% |\n");
+        tables += "\n";
     }
+    generated::figures("docs/accuracy.md", "accuracy", &headline);
+    generated::renew("maintainers/recordings.md", "cases", &tables);
 }

@@ -131,13 +131,13 @@ fn a_breaker_opens_tries_a_few_calls_and_closes() {
 
 #[test]
 fn with_a_librarys_values_a_breaker_needs_a_hundred_calls_in_its_window() {
-    let page = std::fs::read_to_string(repo("docs/remedies.md")).unwrap();
+    let page = std::fs::read_to_string(repo("docs/advice.md")).unwrap();
     let rows = page.split("## Circuit breakers").nth(1).unwrap().lines();
     let rows: Vec<Vec<&str>> = rows
         .filter(|row| row.starts_with("| `"))
         .map(|row| row.split('|').map(|cell| cell.trim_matches([' ', '`'])).collect())
         .collect();
-    for library in [3, 4] {
+    for library in [2, 3] {
         let mut document = Document::load(repo("tests/data/faults/breaker.toml")).unwrap();
         let mut set = |key: &str, value| {
             document.set(&format!("workload.api.steps.0.breaker.{key}"), value).unwrap()

@@ -1,4 +1,4 @@
-//! The source keeps to the picture in `docs/architecture.md`.
+//! The source keeps to the picture in `maintainers/architecture.md`.
 
 use std::path::{Path, PathBuf};
 

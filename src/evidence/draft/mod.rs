@@ -21,7 +21,7 @@ use service::Service;
 use steps::Step;
 pub use suspect::{Kind, Suspect};
 
-use super::facts::Facts;
+use super::facts::{CAPACITY, Facts};
 use super::logs::traces::Callee;
 use super::logs::{Instant, Remarks, View};
 use super::stack::{DOTNET, Stack};
@@ -39,23 +39,28 @@ const MOST_SERVICES: usize = 12;
 #[derive(Default)]
 pub struct Hints {
     pub stack: Option<&'static Stack>,
-    pub cores: Option<u32>,
-    /// The keys of `[pool]`, each with its value in TOML.
-    pub pool: Vec<(String, String)>,
+    /// Keys of the main service, each with its value in TOML.
+    pub keys: Vec<(String, String)>,
     /// Each route with the step that its code waits in. A later one wins.
     pub waits: Vec<(String, &'static str)>,
     /// For files without requests.
     pub work: Option<Work>,
 }
 
-/// A workload from flags, in TOML.
+/// A workload that the user describes. Its durations are in TOML.
 pub struct Work {
-    pub arrivals: String,
-    pub steps: Vec<String>,
+    pub rate: f64,
+    /// The kind of each, and its duration.
+    pub steps: Vec<(&'static str, String)>,
+    pub timeout: Option<String>,
     pub length_s: f64,
 }
 
 impl Hints {
+    pub fn states(&self, start_of_key: &str) -> bool {
+        self.keys.iter().any(|(key, _)| key.starts_with(start_of_key))
+    }
+
     fn wait_of(&self, route: &str) -> Option<&'static str> {
         let fits = |(pattern, _): &&(String, _)| pattern == "*" || busy::are_alike(pattern, route);
         self.waits.iter().rfind(fits).map(|(_, wait)| *wait)
@@ -67,7 +72,7 @@ pub struct Draft {
     /// By the numbers that they have in the traces.
     services: BTreeMap<u32, Service>,
     main: u32,
-    is_stack_known: bool,
+    pub is_stack_known: bool,
     is_web_service: bool,
     workloads: Vec<Workload>,
     unknown: Vec<Unknown>,
@@ -184,18 +189,17 @@ impl Draft {
                 None => {
                     let by_logs = evidence.traffic.iter().rev().find_map(|traffic| traffic.stack);
                     let stack = hints.stack.or(shown).or(by_logs);
-                    self.is_stack_known = stack.is_some() || !hints.pool.is_empty();
+                    self.is_stack_known = stack.is_some() || hints.states("pool.");
                     let mut main = Service::new(String::new(), stack.unwrap_or(&DOTNET));
-                    hints.cores.inspect(|cores| main.set("machine.cores", cores, ""));
-                    hints
-                        .pool
-                        .iter()
-                        .for_each(|(key, value)| main.set(&format!("pool.{key}"), value, ""));
+                    hints.keys.iter().for_each(|(key, value)| main.set(key, value, ""));
                     self.is_web_service = hints.stack.is_some() || main.has_own_pool();
                     main
                 }
             };
             self.remarks.warnings.extend(service.learn(&facts));
+            if *number == self.main && hints.states(CAPACITY) {
+                service.needs_connections(false);
+            }
             let served = behind
                 .get(number)
                 .cloned()
@@ -237,20 +241,21 @@ impl Draft {
 
     fn add_work(&mut self, work: &Work) {
         let main = &self.services[&self.main];
-        let step =
-            |keys: &String| match (Step::new("", keys), keys.split(' ').next().unwrap_or_default())
-            {
-                (step, wait) if wait != "cpu" && main.connections().is_some() => {
-                    Step::around(main.hold(wait), step)
-                }
-                (step, _) => step,
+        let step = |(kind, duration): &(&str, String)| {
+            let step = match self.is_web_service {
+                true => Step::new("", &main.stack.step(kind, duration)),
+                false => Step::new("", &format!("{kind} = {duration}")),
             };
+            let is_query = *kind != "cpu" && main.connections().is_some();
+            if is_query { Step::around(main.hold(kind), step) } else { step }
+        };
         let steps = work.steps.iter().map(step).collect();
-        let (name, heading) = ("requests".to_owned(), "As the flags have it.".to_owned());
+        let timeout = |timeout| format!("timeout = {timeout} # how long a caller waits\n");
         self.workloads.push(Workload {
-            name,
-            heading,
-            arrivals: work.arrivals.clone(),
+            name: "requests".to_owned(),
+            heading: "As you have described it.".to_owned(),
+            keys: work.timeout.as_ref().map(timeout).unwrap_or_default(),
+            arrivals: format!("kind = \"poisson\"\nrate = {}\n", toml::Value::from(work.rate)),
             steps,
             ..Workload::default()
         });

@@ -1,9 +1,10 @@
-//! A figure as the data that `output/page/charts.js` draws.
+//! A figure as the data that `page/charts.js` draws.
 
 use serde_json::{Value, json};
 
 use super::{Figure, Panel, Point, Scale, Series, Shape, thin_out};
 use crate::present::format::plain;
+use crate::present::run::charts::TIME_AXIS;
 
 impl Figure {
     pub fn to_json(&self) -> Value {
@@ -13,6 +14,7 @@ impl Figure {
             .map(|moment| json!({ "at": moment.at, "label": plain(&moment.label) }));
         json!({
             "xLabel": plain(&self.x_label),
+            "isTime": self.x_label == TIME_AXIS,
             "isLog": self.x_scale == Scale::Logarithmic,
             "moments": moments.collect::<Value>(),
             "panels": self.panels.iter().map(panel).collect::<Value>(),
@@ -56,7 +58,7 @@ fn columns(points: &[Point]) -> Value {
 }
 
 /// A count in full, and anything else to so many digits, to keep the page small.
-fn short(value: f64, digits: usize) -> Value {
+pub fn short(value: f64, digits: usize) -> Value {
     match value.fract() == 0.0 {
         true => json!(value as i64),
         false => json!(format!("{value:.*e}", digits - 1).parse::<f64>().ok()),

@@ -8,6 +8,7 @@ mod series;
 
 pub use bars::{Bar, BarGroup, BarRow, Bars};
 pub use heat::{HeatMap, HeatMaps};
+pub use json::short;
 pub use scale::Scale;
 pub use series::{Marker, Point, Series, Shape, thin_out};
 

@@ -6,12 +6,13 @@ mod saw;
 mod why;
 pub mod words;
 
+pub use next::usual_target;
 pub use saw::outcomes;
 
 use super::format::shell_command;
 use super::run::verdict;
 use crate::policy::Policies;
-use crate::study::{Doubt, Finding, Replications};
+use crate::study::{Doubt, Finding, Replications, Sets};
 use crate::{Document, Model};
 
 pub struct Explanation {
@@ -21,6 +22,8 @@ pub struct Explanation {
     pub parts: Vec<Part>,
     /// `finding` of `summary.json`.
     pub finding: serde_json::Value,
+    /// The sentence of each, with what it sets.
+    pub remedies: Vec<(String, Sets)>,
     /// The subcommand and the flags of the command to try.
     next: Option<(&'static str, Vec<String>)>,
 }
@@ -58,6 +61,11 @@ impl Explanation {
             verdict: saw::verdict(model, runs, &finding),
             parts,
             finding: json::of(model, &finding),
+            remedies: finding
+                .tested
+                .iter()
+                .flat_map(|tested| next::remedies(model, tested))
+                .collect(),
             next,
         }
     }

@@ -6,7 +6,7 @@ use crate::metrics::{Health, Limit};
 use crate::present::format::seconds;
 use crate::present::unknown::settings;
 use crate::scenario::Resource;
-use crate::study::{Change, Finding, Remedy, Tested};
+use crate::study::{Change, Finding, Remedy, Sets, Tested};
 
 /// The sentences, with a subcommand and its flags.
 type Advice = (Vec<String>, Option<(&'static str, Vec<String>)>);
@@ -36,7 +36,7 @@ pub fn advice(model: &Model, finding: &Finding<'_>) -> Advice {
         };
         return (lock.into_iter().chain([sentence]).collect(), None);
     };
-    let remedies = tested.remedies.iter().map(|remedy| describe(model, tested, remedy));
+    let remedies = remedies(model, tested).map(|(sentence, _)| sentence);
     let closing = format!(
         "Each was run on {} seeds{}, use `sim tune`. This runs the first:",
         best.runs.len(),
@@ -51,15 +51,20 @@ pub fn advice(model: &Model, finding: &Finding<'_>) -> Advice {
     (lock.into_iter().chain(remedies).chain([closing]).collect(), Some(("run", flags)))
 }
 
+pub fn remedies(model: &Model, tested: &Tested) -> impl Iterator<Item = (String, Sets)> {
+    tested.remedies.iter().map(|remedy| (describe(model, tested, remedy), remedy.sets.clone()))
+}
+
+/// For those who have stated none: that hardly any task is slow.
+pub fn usual_target(model: &Model) -> Option<String> {
+    let limit = model.scenario.foreground().map(|workload| workload.slow_above()).max()?;
+    Some(format!("latency_p99<{}ms", (limit.as_secs_f64() * 1e3).ceil()))
+}
+
 fn after_calm(model: &Model, finding: &Finding<'_>) -> Advice {
-    let limit = model.scenario.foreground().map(|workload| workload.slow_above()).max();
-    let Some(limit) =
-        limit.filter(|_| finding.run.summary.totals.completed > 0 && finding.doubt.is_none())
-    else {
-        return Advice::default();
-    };
-    let target =
-        ["--target".to_owned(), format!("latency_p99<{}ms", (limit.as_secs_f64() * 1e3).ceil())];
+    let is_sure = finding.run.summary.totals.completed > 0 && finding.doubt.is_none();
+    let Some(target) = usual_target(model).filter(|_| is_sure) else { return Advice::default() };
+    let target = ["--target".to_owned(), target];
     let flags = target.into_iter().filter(|_| model.scenario.targets.is_empty()).collect();
     let sentence =
         "This run gives no reason to change anything. To see how much more traffic it can take:";

@@ -1,4 +1,3 @@
-"use strict";
 // Draws the figures of `present/chart/json.rs`.
 
 /**
@@ -6,18 +5,12 @@
  * @typedef {{label: string, colour: number[], shape: string, points: Columns, lowerEdge: Columns}} Series
  * @typedef {{heading: string, yLabel: string, isLog: boolean, height: number, series: Series[]}} Panel
  * @typedef {{at: number, label: string}} Moment
- * @typedef {{xLabel: string, isLog: boolean, moments: Moment[], panels: Panel[]}} Figure
+ * @typedef {{xLabel: string, isTime: boolean, isLog: boolean, moments: Moment[], panels: Panel[]}} Figure
  */
 
 /** A sheet of A4 or Letter has room for this many pixels. */
 const PRINT_WIDTH = 680;
 const AXIS = { stroke: "#444", grid: { stroke: "#0002", width: 1 }, ticks: { show: false } };
-
-/** @param {number | null | undefined} value */
-function digits(value) {
-  const precision = Math.abs(value ?? 0) < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 1 };
-  return value?.toLocaleString("en", precision) ?? "";
-}
 
 /** @param {boolean} isLog @param {string} label @returns {uPlot.Axis} */
 function axis(isLog, label) {
@@ -121,6 +114,12 @@ function drawPanel(box, figure, panel, whole, show, top) {
     legend: { markers: { width: 0, fill: (_, place) => `rgb(${panel.series[place - 1]?.colour})` } },
     hooks: {
       draw: [(chart) => drawMoments(chart, figure.moments, panel === figure.panels[0])],
+      setCursor: [
+        (chart) => {
+          const { left = -1 } = chart.cursor;
+          if (figure.isTime && left >= 0) box.dispatchEvent(new CustomEvent("moment", { bubbles: true, detail: chart.posToVal(left, "x") }));
+        },
+      ],
       setSelect: [
         (chart) => {
           const { left, width } = chart.select;
@@ -197,11 +196,7 @@ function zoomButtons(isLog, whole, shown, show) {
     show(undo(start), undo(start + span));
   };
   const actions = { "Zoom in": move(0.5, 0), "Zoom out": move(2, 0), Left: move(1, -0.5), Right: move(1, 0.5), Reset: () => show(...whole) };
-  const bar = Object.assign(document.createElement("div"), { className: "zoom" });
-  for (const [textContent, onclick] of Object.entries(actions)) {
-    bar.append(Object.assign(document.createElement("button"), { textContent, onclick }));
-  }
-  return bar;
+  return make("div", { className: "zoom" }, ...Object.entries(actions).map(([name, onclick]) => make("button", { onclick }, name)));
 }
 
 /** The horizontal extent of a figure and its peers. Lone dots get room around them.
@@ -217,18 +212,20 @@ function extent(figure, peers) {
 
 /** Draws `figure` at the end of `parent`. Its panels zoom together, and its axes take in those of its `peers`.
  * @param {HTMLElement} parent @param {Figure} figure @param {Figure[]} peers */
-// oxlint-disable-next-line no-unused-vars -- The page calls it.
 function drawFigure(parent, figure, peers = []) {
   const whole = extent(figure, peers);
   /** @type {uPlot[]} */
   const charts = [];
   /** @param {number} min @param {number} max */
-  const show = (min, max) => charts.forEach((chart) => chart.setScale("x", { min, max }));
+  const show = (min, max) => {
+    charts.forEach((chart) => chart.setScale("x", { min, max }));
+    parent.classList.toggle("zoomed", max - min < 0.999 * (whole[1] - whole[0]));
+  };
   const shown = () => [charts[0].scales.x.min ?? whole[0], charts[0].scales.x.max ?? whole[1]];
   parent.append(zoomButtons(figure.isLog, whole, shown, show));
   for (const panel of figure.panels.filter(({ series }) => series.length > 0)) {
-    const box = parent.appendChild(Object.assign(document.createElement("div"), { className: "panel" }));
-    if (panel.heading) box.append(Object.assign(document.createElement("h4"), { textContent: panel.heading }));
+    const box = parent.appendChild(make("div", { className: "panel" }));
+    if (panel.heading) box.append(make("h4", {}, panel.heading));
     const alike = peers.flatMap(({ panels }) => panels[figure.panels.indexOf(panel)]?.series ?? []);
     const top = alike.flatMap(({ points }) => points[1]).reduce((a, b) => Math.max(a, b), 0);
     const chart = drawPanel(box, figure, panel, whole, show, top);

@@ -8,13 +8,18 @@ use std::io::{Result, Write};
 use askama::Template;
 
 use crate::present::chart::Figure;
-use crate::present::format::{Table, plain};
+use crate::present::format::{Table, plain, stretches};
 use crate::present::run;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const UPLOT_LICENCE: &str = include_str!("vendor/uPlot.LICENSE");
 const STYLES: [&str; 2] = [include_str!("vendor/uPlot.min.css"), include_str!("page.css")];
-const SCRIPTS: [&str; 2] = [include_str!("vendor/uPlot.iife.min.js"), include_str!("charts.js")];
+const SCRIPTS: [&str; 4] = [
+    include_str!("vendor/uPlot.iife.min.js"),
+    include_str!("elements.js"),
+    include_str!("charts.js"),
+    include_str!("diagram.js"),
+];
 
 #[derive(Template)]
 #[template(path = "run.html")]
@@ -71,21 +76,6 @@ pub fn run(file: &mut dyn Write, report: &run::Report) -> Result<()> {
 
 pub fn html(file: &mut dyn Write, report: &Page) -> Result<()> {
     write(file, &PartsPage { report })
-}
-
-/// The stretches of a sentence, of which every second is code. A name in “quotes” stays as it is, and so
-/// does a sentence whose backticks do not pair around whole words, since some are then in a user's name.
-fn stretches(sentence: &str) -> Vec<&str> {
-    let mut is_quoted = false;
-    let is_edge = |c: char| {
-        is_quoted = c == '“' || is_quoted && c != '”';
-        c == '`' && !is_quoted
-    };
-    let stretches: Vec<&str> = sentence.split(is_edge).collect();
-    let ends_a_word = |after: &&str| !after.starts_with(char::is_alphanumeric);
-    let is_marked_up =
-        stretches.len() % 2 == 1 && stretches.iter().skip(2).step_by(2).all(ends_a_word);
-    if is_marked_up { stretches } else { vec![sentence] }
 }
 
 /// Whether its columns fit across a sheet, when their text is wrapped at spaces.

@@ -1,6 +1,7 @@
 //! The report of one scenario: its explanation, charts, tables and summary.
 
 pub mod charts;
+mod diagram;
 #[cfg(feature = "files")]
 pub mod files;
 pub mod fleet;
@@ -13,6 +14,7 @@ pub mod tables;
 pub mod trace;
 pub mod verdict;
 
+pub use diagram::diagram;
 pub use summary::summary_json;
 
 use super::chart::Figure;
@@ -32,6 +34,8 @@ pub struct Report {
     pub totals: Vec<Table>,
     /// Empty unless asked for.
     pub figures: Vec<(&'static str, Figure)>,
+    /// The path of a task, for the page. Absent unless asked for.
+    pub diagram: Option<serde_json::Value>,
     /// Those of single replicas, which only the page shows.
     pub replicas: Vec<Figure>,
     /// That which reproduces it.
@@ -60,6 +64,7 @@ impl Report {
             warnings: [model.warnings(), &verdict::warnings(runs, cliff)].concat(),
             totals: tables::totals(runs),
             figures: Vec::new(),
+            diagram: None,
             replicas: fleet::single_replicas(model, runs.shown().first()),
             command: String::new(),
             command_to_try: None,

@@ -32,13 +32,20 @@ pub struct Config {
 
 const KEYS: &[Key] = &[
     Key::whole("version", 5..=11, "The .NET version; 5 is the native pool").or("10"),
-    Key::whole("min_threads", 0..=MOST_THREADS, "Threads that start without delay"),
+    Key::whole(
+        "min_threads",
+        0..=MOST_THREADS,
+        "Threads that start without delay; by default, the cores",
+    ),
     MAX_THREADS.or("32767"),
     IDLE_TIMEOUT.or("20s"),
     Key::flag("serviced", "Whether .NET 9 or 10 has its updates of 2026").or("true"),
     Key::flag("hill_climbing", "Whether hill climbing runs").or("true"),
     Key::table("climbing", hill_climbing::KEYS, "The constants of hill climbing"),
-    Key::flag("cooperative_blocking", "Whether workers blocked on tasks bring in threads"),
+    Key::flag(
+        "cooperative_blocking",
+        "Whether workers blocked on tasks bring in threads; by default, true from .NET 6",
+    ),
     Key::table("blocking", blocking::KEYS, "The constants of cooperative blocking"),
     Key::flag("governor", "Whether ThreadPoolGovernor.cs raises the minimum by feedback"),
     Key::whole(

@@ -21,7 +21,11 @@ const RULES_AS_TYPED: &str =
     r"^ *(cores *(\+ *1|[*x×] *\( *1 *\+ *wait */ *compute *\))?|2 *[*x×] *cores *\+ *1) *$";
 const SIZE: Kind =
     Kind::Either(&[Kind::Whole(1, limits::THREADS as i128), Kind::Pattern(RULES_AS_TYPED)]);
-const KEYS: &[Key] = &[Key::new("threads", SIZE, "The size: a number, or a rule such as cores+1")];
+const KEYS: &[Key] = &[Key::new(
+    "threads",
+    SIZE,
+    "A number, or cores+1, 2*cores+1 or cores*(1+wait/compute); by default, the cores",
+)];
 
 impl PoolConfig for Fixed {
     fn keys() -> &'static [Key] {

@@ -18,7 +18,11 @@ pub struct Seda {
 }
 
 const KEYS: &[Key] = &[
-    Key::whole("min_threads", 1..=limits::THREADS, "Threads that start without delay"),
+    Key::whole(
+        "min_threads",
+        1..=limits::THREADS,
+        "Threads that start without delay; by default, the cores",
+    ),
     MAX_THREADS.or("32767"),
     IDLE_TIMEOUT.or("5s"),
     Key::duration("interval", "How often the queue is looked at").or("100ms"),

@@ -45,7 +45,7 @@ pub const PRIORITY_CAUTION: &str = "The priority queue needs tasks that are Comp
     and then throws ClassCastException.";
 
 const KEYS: &[Key] = &[
-    Key::whole("min_threads", 0..=UNLIMITED, "The core size"),
+    Key::whole("min_threads", 0..=UNLIMITED, "The core size; by default, the cores"),
     MAX_THREADS,
     IDLE_TIMEOUT.or("60s"),
     Key::whole("queue_capacity", 0..=UNLIMITED, "Absent: unbounded. 0: a direct hand-off"),

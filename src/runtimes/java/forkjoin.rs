@@ -27,8 +27,11 @@ const RETIRES_ALL_FROM: u32 = 22;
 const DEFAULT_SPARES: u32 = 256;
 /// Nothing can change this in the common pool.
 const COMMON_KEEP_ALIVE: Time = Time::from_secs(60);
-pub(super) const PARALLELISM: Key =
-    Key::whole("parallelism", 1..=MOST_THREADS, "The target number of active threads");
+pub(super) const PARALLELISM: Key = Key::whole(
+    "parallelism",
+    1..=MOST_THREADS,
+    "The target number of active threads; by default, the cores, less one for forkjoin",
+);
 const KEYS: &[Key] = &[
     Key::whole("version", 17..=NEWEST_JDK, "The JDK version").or("25"),
     PARALLELISM,

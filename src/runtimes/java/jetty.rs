@@ -23,7 +23,11 @@ pub struct Jetty {
 
 const DEFAULT_MINIMUM: u32 = 8;
 const KEYS: &[Key] = &[
-    Key::whole("min_threads", 0..=limits::THREADS, "Threads that start with the pool, and stay"),
+    Key::whole(
+        "min_threads",
+        0..=limits::THREADS,
+        "Threads that start with the pool, and stay; by default, 8",
+    ),
     MAX_THREADS.or("200"),
     IDLE_TIMEOUT.or("60s"),
     Key::whole("max_evict_count", THREAD_COUNTS, "Threads that may retire in one idle timeout")

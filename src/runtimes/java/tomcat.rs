@@ -23,7 +23,11 @@ pub struct Tomcat {
 const DEFAULT_SPARES: u32 = 10;
 const DEFAULT_IDLE_MILLIS: u32 = 60_000;
 const KEYS: &[Key] = &[
-    Key::whole("min_threads", 0..=limits::THREADS, "Threads that start with the pool, and stay"),
+    Key::whole(
+        "min_threads",
+        0..=limits::THREADS,
+        "Threads that start with the pool, and stay; by default, 10",
+    ),
     MAX_THREADS.or("200"),
     IDLE_TIMEOUT.or("60s"),
     Key::whole("queue_capacity", 1..=UNLIMITED, "The most tasks that wait").or("2147483647"),

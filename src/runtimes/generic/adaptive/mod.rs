@@ -2,7 +2,7 @@
 //!
 //! Each [`round`] of items moves the limit. A [`silence`] raises it while there are no rounds, and
 //! failures teach it [`caution`]. [`stragglers`] and workers in a told wait do not count against it.
-//! `docs/adaptive.md` has the design, and what each rule is worth.
+//! `maintainers/adaptive.md` has the design, and what each rule is worth.
 
 mod caution;
 mod constants;
@@ -43,11 +43,14 @@ const KEYS: &[Key] = &[
     Key::whole(
         "min_threads",
         THREAD_COUNTS,
-        "Threads that each kind of item always gets without delay",
+        "Threads that each kind of item always gets without delay; by default, the cores",
     ),
     MAX_THREADS.or("32767"),
     IDLE_TIMEOUT.or("10s"),
-    Key::flag("exits_early", "Whether all threads but the last exit after 500 ms idle"),
+    Key::flag(
+        "exits_early",
+        "Whether all threads but the last exit after 500 ms idle; by default, true unless idle_timeout is given",
+    ),
     Key::table("tuning", constants::KEYS, "The constants of its rules"),
 ];
 

@@ -169,7 +169,13 @@ impl View<'_> {
         matches!(job.state, State::Thinking | State::BackingOff | State::Running)
             || job.wanted_permit(&self.model.programs[job.workload()]).is_some_and(is_brief)
             || self.may_give_up(job)
+            || job.role != Role::Probe && self.is_dialling(id, job)
             || self.wakes_by_itself(id)
+    }
+
+    fn is_dialling(&self, id: JobId, job: &Job) -> bool {
+        let listener = self.stations[job.station.index()].runtime.listener();
+        job.is_request && listener.is_some_and(|listener| listener.is_dialling(id.into()))
     }
 
     /// A caller who gives up may try again, and a server must read that they have left.
@@ -195,10 +201,6 @@ impl View<'_> {
         };
         // A task that has not begun holds nothing and is nobody's child, but a limiter may count it.
         let matters = |job: &Job| job.position > 0 || job.started != Time::NEVER || job.is_gated;
-        let is_dialling = |id: JobId, job: &Job| {
-            let listener = self.stations[job.station.index()].runtime.listener();
-            job.is_request && listener.is_some_and(|listener| listener.is_dialling(id.into()))
-        };
         for (id, job) in self.jobs.live().filter(|(_, j)| matters(j) && j.state != State::Ended) {
             let program = &self.model.programs[job.workload()];
             let (held, end) = program.held_until_end(job.position);
@@ -215,7 +217,7 @@ impl View<'_> {
             }
             // An awaiting job needs a thread to time out, and nothing else.
             let needs_thread = job.state == State::Queued || job.has_deadline;
-            if needs_thread && !self.wakes_by_itself(id) && !is_dialling(id, job) {
+            if needs_thread && !self.wakes_by_itself(id) && !self.is_dialling(id, job) {
                 add(Node::Job(id), 1, Node::FreeThread(job.station));
             } else if let Some((resource, None)) = job.wanted_permit(program) {
                 add(Node::Job(id), 1, Node::Permit(self.permits_of(resource, job)));

@@ -17,10 +17,11 @@ pub struct Standstill {
 }
 
 impl Standstill {
-    /// Returns whether it has lasted for [`PATIENCE`].
+    /// Returns whether it has lasted for [`PATIENCE`], or nothing at all is left to happen.
     pub fn look(&mut self, view: &View<'_>) -> bool {
         self.since = view.is_at_rest().then(|| self.since.unwrap_or(view.now));
         self.since.is_some_and(|since| view.now - since >= PATIENCE)
+            || view.host.quiet_until() == Time::NEVER
     }
 }
 
