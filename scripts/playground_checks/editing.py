@@ -94,7 +94,7 @@ def check_nothing_typed_is_lost(page: Page) -> None:
         lambda: page.click("#undo"),
         lambda: page.select_option("#example", "starving, changed"),
     ):
-        choose(page, "burst")
+        page.select_option("#example", "burst")
         way_back()
         expect(area).to_have_value(slid)
     # A second change of the same example leaves the first alone.

@@ -59,8 +59,13 @@ def check_pasted_error(page: Page) -> None:
 def check_dropped_files(page: Page, shell: CommandLine) -> None:
     files = [ROOT / "scenarios/outage" / name for name in ("ingress.log.gz", "traces.json.gz")]
     page.evaluate(DROP, [[file.name, list(file.read_bytes())] for file in files])
+    # Neither file tells the runtime.
+    expect(page.locator("[name=stack]")).to_have_attribute("aria-invalid", "true")
+    fill(page, stack="aspnet")
     expect(page.locator("#drafted")).to_contain_text("Your files")
-    assert text(page) == shell.run("new", *(f"--from={file}" for file in files), "--out=-")
+    assert text(page) == shell.run(
+        "new", *(f"--from={file}" for file in files), "--server=kestrel", "--out=-"
+    )
     saved = 'duration = "1s" # 線\n'
     page.evaluate(DROP, [["mine.toml", list(saved.encode("utf-16"))]])
     expect(page.locator("#text")).to_have_value(saved)

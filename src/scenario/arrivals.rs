@@ -55,7 +55,7 @@ impl Replayed {
 pub const COMMON: &[Key] = &[
     Key::choice("kind", &KINDS, "How the tasks arrive").required("\"poisson\""),
     Key::duration("start", "When arrivals begin").or("0s"),
-    Key::duration("until", "When they end, exclusive"),
+    Key::duration("until", "When they end, exclusive; by default, the duration or the shutdown"),
 ];
 pub const KINDS: [(&str, &[Key]); 5] = [
     ("burst", BURST),

@@ -63,9 +63,10 @@ impl Keys {
         let rows: String =
             keys.iter().map(|(name, key)| row(name, key, is_required(name))).collect();
         if let Some(earlier) = self.titles.get(&rows) {
-            return self.text += &format!("{title} has the keys of {earlier}.\n\n");
+            let earlier = if earlier == title { "the one above" } else { earlier };
+            return self.text += &format!("{title} has the same keys as {earlier}.\n\n");
         } else if !rows.is_empty() {
-            self.text += &format!("{title}:\n\nKey | Default | Meaning\n---|---|---\n{rows}\n");
+            self.text += &format!("### {title}\n\nKey | Default | Meaning\n---|---|---\n{rows}\n");
             self.titles.insert(rows, title.to_owned());
         }
         keys.iter().for_each(|(name, key)| self.add(&format!("`{name}`"), key));
@@ -115,8 +116,8 @@ fn the_keys_are_those_of_the_schema() {
     let [workload, machine, resources, fleet] =
         ["workload", "machine", "resources", "fleet"].map(&mut own_section);
     for (heading, title, table) in [
-        ("Top level", "A scenario", &schema),
-        ("Workload", "Each `[[workload]]`", &workload),
+        ("Top level", "Every scenario", &schema),
+        ("Workload", "Every workload", &workload),
         ("Arrivals", "Every kind", &shapes["Arrivals"]),
     ] {
         keys.section(heading);
@@ -127,7 +128,7 @@ fn the_keys_are_those_of_the_schema() {
         let mut step = step.clone();
         let own = step["properties"].as_object_mut().unwrap();
         let is_first = !keys.text.contains("`chance` |");
-        let title = format!("A `{}` step", own.keys().next().unwrap());
+        let title = format!("The step `{}`", own.keys().next().unwrap());
         // What all steps have, and the tables within them, stand only where they first come.
         own.retain(|name, _| is_first || !["name", "chance"].contains(&name.as_str()));
         own.iter_mut()
@@ -138,11 +139,11 @@ fn the_keys_are_those_of_the_schema() {
     keys.text += "Every step takes `name` and `chance`.\n\n";
     for (heading, title, table) in [
         ("Distributions", "In place of a duration", &shapes["Distribution"]),
-        ("Machine", "`[machine]`", &machine),
+        ("Machine", "Every machine", &machine),
         ("Server", "Every kind", &shapes["Server"]),
         ("Pool", "Every kind", &shapes["MainPool"]),
-        ("Resources", "Each resource", &resources),
-        ("Fleet", "`[fleet]`", &fleet),
+        ("Resources", "Every resource", &resources),
+        ("Fleet", "Every fleet", &fleet),
         ("Limiter", "Every kind", &shapes["Limiter"]),
         ("Queue", "Every kind", &shapes["Queue"]),
     ] {

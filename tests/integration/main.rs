@@ -56,4 +56,5 @@ mod trials;
 mod tune;
 mod unknown;
 mod waits;
+mod web;
 mod workloads;

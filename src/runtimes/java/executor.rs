@@ -46,7 +46,7 @@ pub const PRIORITY_CAUTION: &str = "The priority queue needs tasks that are Comp
 
 const KEYS: &[Key] = &[
     Key::whole("min_threads", 0..=UNLIMITED, "The core size; by default, the cores"),
-    MAX_THREADS,
+    Key { about: "The most threads; by default, the core size", ..MAX_THREADS },
     IDLE_TIMEOUT.or("60s"),
     Key::whole("queue_capacity", 0..=UNLIMITED, "Absent: unbounded. 0: a direct hand-off"),
     Key::choice("queue_order", &QUEUE_ORDERS, "Which task is taken next").or("fifo"),
