@@ -230,3 +230,21 @@ fn the_shipped_services_are_both_drawn() {
     // 40 calls a second of about 0.9 s each want more than its 20 threads.
     assert_eq!(sandbox.json("o/summary.json")["pools"]["pricing"]["peak_threads"], 20);
 }
+
+#[test]
+fn a_child_that_waited_at_a_limiter_does_not_hold_its_parent_again() {
+    let scenario = "machine.cores = 2
+        [pools.near]
+        policy = 'java'
+        min_threads = 1
+        max_threads = 4
+        queue_capacity = 3
+        on_full = 'caller-runs'
+        limiter = { kind = 'fixed', limit = 2, queue = 9 }
+        [[workload]]
+        arrivals = { kind = 'closed', users = 6, think = '15ms', until = '2s' }
+        steps = [{ fork = 2, on = 'near', steps = [{ fork = 2, on = 'near', join = 'none', steps = [{ cpu = '20ms' }] }] }]";
+    let totals =
+        threadpool_sim::simulate(&crate::support::model(scenario), 1).unwrap().summary.totals;
+    assert_eq!(totals.completed + totals.rejected, totals.submitted);
+}

@@ -175,7 +175,9 @@ impl<H: Host> World<'_, H> {
         let in_fleet = |station: &Station| self.model.scenario.fleet_of(station.pool).is_some();
         let is_remote =
             job.is_request || from.replica != to.replica && (in_fleet(from) || in_fleet(to));
-        let worker = self.jobs[parent].worker.filter(|_| !starts && !is_remote)?;
+        // A child that has waited at a limiter comes after its parent has done offering.
+        let is_offering = self.jobs[parent].state == State::Running;
+        let worker = self.jobs[parent].worker.filter(|_| is_offering && !starts && !is_remote)?;
         match &mut self.stations[worker.station()].executor.worker(worker).doing {
             Doing::StandingIn(_, children) => *children += 1,
             _ => return None,
