@@ -80,7 +80,8 @@ def visit(browser: Browser, check: Callable[[Page], None]) -> None:
     page.goto(BUILT.as_uri())
     settle(page)
     check(page)
-    assert not complaints, complaints
+    # Firefox logs a link that is cut off, although the page catches that error.
+    assert not [one for one in complaints if "the stream end" not in one], complaints
     page.close()
 
 

@@ -57,8 +57,8 @@ def check_what_sliders_change(page: Page) -> None:
     dial = page.locator(".dial:has(#wait)")
     expect(dial.locator("option:checked")).to_have_text("The block of “workload1” (steps.0)")
     dial.locator("select").select_option(label="The await of “workload1” (steps.1)")
-    dial.locator("[type=number]").fill("1234")
-    page.keyboard.press("Enter")
+    dial.locator("[type=number]").press("Control+a")
+    page.keyboard.type("1234\n")
     wanted = SURGE.replace("= 10,", "= 8,").replace("= 30 ", "= 24 ").replace("500ms", "250ms")
     expect(page.locator("#text")).to_have_value(wanted.replace("450ms", "1.234s"))
 
