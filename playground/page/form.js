@@ -20,6 +20,8 @@ function showDrafted(drafted) {
 class ServiceForm {
   #form = byId("service", HTMLFormElement);
   #pasted = byId("pasted", HTMLTextAreaElement);
+  /** What a log may leave open. It is asked only then. */
+  #reading = byId("reading", HTMLFieldSetElement);
   #said = byId("service-said", HTMLElement);
   /** @type {File[]} */
   #files = [];
@@ -47,6 +49,19 @@ class ServiceForm {
     });
   }
 
+  /** What has been typed and chosen, but for what belongs to a file. @returns {string[]} */
+  get entries() {
+    return this.#typed().map(({ value }) => value);
+  }
+
+  set entries(values) {
+    this.#typed().forEach((field, at) => (field.value = values[at] ?? ""));
+  }
+
+  #typed() {
+    return [this.#pasted, ...this.#fields().filter((field) => !this.#reading.contains(field))];
+  }
+
   /** @param {File[]} files */
   #add(files) {
     if (files.length === 1 && files[0].name.endsWith(".toml")) return this.#draft(files);
@@ -56,6 +71,7 @@ class ServiceForm {
 
   /** @param {File[]} files */
   #keep(files) {
+    if (this.#files.some((old) => !files.includes(old))) this.#reading.querySelectorAll("select").forEach((list) => (list.value = ""));
     this.#files = files;
     /** @param {File} file */
     const item = (file) => {
@@ -74,6 +90,7 @@ class ServiceForm {
     this.#said.replaceChildren("Drafting… ", cancel);
     const drafted = await this.#ask(files);
     if (!drafted) return;
+    if (drafted.error?.help.some((words) => this.#reading.elements.namedItem(words))) this.#reading.hidden = false;
     if (drafted.error) return this.#said.replaceChildren(complaint(drafted.error));
     if (!drafted.isScenario) byId("work", HTMLFieldSetElement).disabled = drafted.hasTraffic;
     const missing = this.#fields().filter((field) => (field.ariaInvalid = String(Boolean(drafted.needs?.includes(field.name)))) === "true");

@@ -90,9 +90,11 @@ async function main() {
       tuner.suggest(diagram?.limits ?? []);
     },
   });
-  new ServiceForm(new Background(module), (drafted, text) => {
+  const form = new ServiceForm(new Background(module), (drafted, text) => {
     const name = fileName(drafted.name);
     turnTo({ ...shelf.adopt({ name, text, rival: "", before: "" }, name), drafted: drafted.isScenario ? undefined : drafted });
+    if (state.label !== name && !drafted.isScenario) notify("This is a fresh draft. The earlier one is still in the list, with any changes that you made to it.");
+    scrollTo(0, 0);
   });
 
   /** A name that can stand in a command. @param {string} name */
@@ -120,7 +122,12 @@ async function main() {
     const { name, text } = state;
     Object.entries({ [`${name}.toml`]: text, ...ask({ ask: "data", text }) }).forEach(([file, content]) => save(file, content));
   });
-  await open();
+  const kept = keepAcrossReloads(menu.version, () => ({ states: shelf.own, state, entries: form.entries, hash: location.hash }));
+  kept?.states.forEach((one) => shelf.show(one));
+  form.entries = kept?.entries ?? form.entries;
+  if (kept?.hash !== location.hash) return open();
+  show(kept.state);
+  address.follow(state);
 }
 
 main().catch((error) => notify(`The playground cannot start in this browser: ${error}`));

@@ -31,6 +31,11 @@ class Results {
   /** @param {(sets: Sets) => void} onApply */
   constructor(onApply) {
     this.#onApply = onApply;
+    // Both diagrams follow a cursor on either side.
+    this.#box.addEventListener("moment", (event) => {
+      const { detail } = /** @type {CustomEvent<number>} */ (event);
+      [...this.#box.children].forEach((article) => article.dispatchEvent(new CustomEvent("moment", { detail })));
+    });
   }
 
   /** @param {Run[]} runs @param {Choice} choice */
@@ -108,9 +113,11 @@ class Results {
     const figures = runs.filter((run) => !run.error).map((run) => pick(run.figures));
     // Lower panels leave room for the explanation.
     const lower = figures.map((figure) => ({ ...figure, panels: figure.panels.map((panel) => ({ ...panel, height: 0.7 * panel.height })) }));
+    /** @type {Parameters<typeof drawFigure>[3]} */
+    const zooms = [];
     lower.forEach((figure, place) => {
       const parent = this.#box.children[place].querySelectorAll("figure")[which];
-      if (!parent.firstChild) this.#charts.push(...drawFigure(parent, figure, lower));
+      if (!parent.firstChild) this.#charts.push(...drawFigure(parent, figure, lower, zooms));
     });
   }
 }

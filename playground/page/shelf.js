@@ -28,6 +28,11 @@ class Shelf {
     return /** @type {State} */ (this.#states.get(label));
   }
 
+  /** All but the examples. */
+  get own() {
+    return [...this.#states.values()].filter(({ label }) => !this.isExample(label));
+  }
+
   /** @param {string} label */
   isExample(label) {
     return this.#examples.some(({ name }) => name === label);

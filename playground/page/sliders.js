@@ -51,8 +51,12 @@ class Dial {
     this.#update();
   }
 
-  /** Lets the slider stop at the values that a remedy sets. @param {[string, string][]} sets */
+  /** Lets the slider stop at the values that the remedies set, and turns an untouched one to the first of those.
+   * @param {[string, string][]} sets */
   offer(sets) {
+    const first = this.#sliders.find(({ keys: [[key]] }) => key === sets[0]?.[0]);
+    const isInUse = this.#keys.parentElement?.matches(":focus-within, :active");
+    if (first && !this.#key && !isInUse) this.#keys.value = this.#key = first.keys[0][0];
     this.#named.push(...sets.map(([key, value]) => /** @type {[string, number]} */ ([key, Number(value)])));
     // The steps must not shift under a finger.
     if (!this.#range.matches(":active") && document.activeElement !== this.#number) this.#update();

@@ -36,6 +36,7 @@ class Tuner {
   show(choice, tuning) {
     this.#choice = tuning ? choice : null;
     this.#answer.classList.toggle("earlier", choice.text !== this.#tunedText);
+    byId("tune", HTMLElement).textContent = `Search for “${choice.name}”`;
     if (!tuning) return;
     if (!this.#entered.targets) this.#targets.value = tuning.targets.join("; ");
     const ticked = this.#ticked().map(({ key }) => key);

@@ -33,6 +33,7 @@ def check_form_and_search(page: Page, shell: CommandLine) -> None:
     fill(page, stack="spring", way="block", **SPRING)
     expect(page.locator(".meter.limit")).to_contain_text("Connections 20 of 20")
     expect(page.locator("#tunables :checked + code")).to_have_text("resources.db.capacity")
+    expect(page.locator("#threads")).to_have_attribute("aria-label", "Capacity of “db”")
     page.click("#search summary")
     page.click("#tune")
     expect(page.locator("#tuning-count")).to_have_text(re.compile("^[1-9]"))
@@ -45,6 +46,8 @@ def check_form_and_search(page: Page, shell: CommandLine) -> None:
     assert line in shell.repeat(page, page.locator("#tuned .command"))
     page.click("#tuned .apply")
     expect(page.locator(".lead").first).to_contain_text("Healthy")
+    page.locator(".u-over").first.hover(position={"x": 1, "y": 20})
+    expect(page.locator(".diagram output").last).to_contain_text("From 0 to")
 
 
 def check_pasted_error(page: Page) -> None:
@@ -73,5 +76,27 @@ def check_dropped_files(page: Page, shell: CommandLine) -> None:
     expect(page.locator("#service-said")).to_contain_text("notes.txt")
 
 
-CHECKS = [check_pasted_error]
+def check_log_without_a_unit(page: Page) -> None:
+    line = '10.0.0.1 - - [04/Mar/2026:10:00:{:02} +0100] "GET /cart HTTP/1.1" 200 512 250000\n'
+    page.evaluate(DROP, [["access.log", list("".join(map(line.format, range(60))).encode())]])
+    expect(page.locator("#service-said")).to_contain_text("microseconds")
+    fill(page, stack="spring", duration_unit="us")
+    expect(page.locator("#drafted tr", has_text="Your files")).to_contain_text("250 ms")
+
+
+def check_reload(page: Page) -> None:
+    page.click("#own summary")
+    fill(page, stack="spring", way="block", **SPRING)
+    expect(page.locator("#example")).to_have_value("my-service")
+    drafted = text(page)
+    page.select_option("#example", "burst")
+    page.fill("#text", "# Just typed")
+    page.reload()
+    expect(page.locator("#text")).to_have_value("# Just typed")
+    expect(page.locator("[name=rate]")).to_have_value("200")
+    page.select_option("#example", "my-service")
+    expect(page.locator("#text")).to_have_value(drafted)
+
+
+CHECKS = [check_pasted_error, check_log_without_a_unit, check_reload]
 CHECKS_WITH_SHELL = [check_form_and_search, check_dropped_files]

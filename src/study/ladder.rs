@@ -120,10 +120,13 @@ impl Ladder {
                 .per_replica
                 .and_then(|own| model.scenario.fleet_of(own.front))
                 .map(Fleet::most);
-            cautions.extend(replicas.map(|replicas| {
-                let all = u64::from(replicas) * u64::from(resource.capacity);
-                format!("{replicas} replicas can then open {all} connections, and more during a deploy. The database must allow that.")
-            }));
+            cautions.push(match replicas {
+                Some(replicas) => {
+                    let all = u64::from(replicas) * u64::from(resource.capacity);
+                    format!("{replicas} replicas can then open {all} connections, and more during a deploy. The database must allow that.")
+                }
+                None => "The database must allow that many connections, for each instance that you run.".to_owned(),
+            });
             cautions.extend((min > 0 && !kind.opens_ahead).then(|| {
                 format!("{} does not open its minimum by itself, so the service must do that when it starts.", kind.title)
             }));

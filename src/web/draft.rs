@@ -9,7 +9,7 @@ use super::{all_prose, table};
 use crate::diagnostic::Result;
 use crate::evidence::draft::{Draft, Evidence, Hints, Work};
 use crate::evidence::facts::CAPACITY;
-use crate::evidence::logs::{LogFile, Source};
+use crate::evidence::logs::{LogFile, MOMENTS, Source, UNITS};
 use crate::evidence::stack::{DOTNET, JAVA, PYTHON, Stack};
 use crate::policy::Policies;
 use crate::study::Drafted;
@@ -31,6 +31,8 @@ pub struct Form {
     way: Option<String>,
     connections: Option<u32>,
     timeout_s: Option<f64>,
+    duration_unit: String,
+    time_is: String,
 }
 
 /// The answer has the `text`, or else the fields of the form that it still `needs`. `files` have their names.
@@ -50,7 +52,7 @@ pub fn draft(form: &Form, files: &[(String, &[u8])]) -> Result<Value> {
         bytes: Some((*bytes).into()),
     };
     let sources: Vec<Source> = files.iter().map(source).collect();
-    let evidence = Evidence::read(&sources, &LogFile { spread: true, ..LogFile::default() }, None)?;
+    let evidence = Evidence::read(&sources, &form.reading(), None)?;
     let has_traffic = evidence.has_traffic();
     let told = evidence
         .facts
@@ -103,6 +105,18 @@ impl Form {
             "spring" | "spring-virtual" => Some(&JAVA),
             "fastapi" => Some(&PYTHON),
             _ => None,
+        }
+    }
+
+    fn reading(&self) -> LogFile {
+        LogFile {
+            spread: true,
+            duration_unit: UNITS
+                .iter()
+                .find(|unit| unit.0 == self.duration_unit)
+                .map(|unit| unit.1),
+            moment: MOMENTS.iter().find(|moment| moment.0 == self.time_is).map(|moment| moment.1),
+            ..LogFile::default()
         }
     }
 

@@ -320,3 +320,20 @@ fn a_wait_flag_names_a_route_by_its_path() {
     );
     sandbox.refused(&words("new --from log --from ./log"), &["twice"]);
 }
+
+#[test]
+fn a_pool_too_small_for_a_logged_wait_is_held_for_an_unknown_part_of_it() {
+    let line = |number: u32| {
+        format!(
+            "192.0.2.7 - - {:.3} \"GET /cart HTTP/1.1\" 200 12 \"-\" \"-\" 0.200\n",
+            START + f64::from(number) / 50.0
+        )
+    };
+    let log: String = (0..1500).map(line).collect();
+    let settings = b"spring.datasource.hikari.maximum-pool-size=5";
+    let (text, _) = draft_of(&[("log", log.as_bytes()), ("a.properties", settings)], "--cores 2");
+    // At 50 a second, five connections are four fifths full if each request holds one for 80 ms.
+    let unknown = &toml::from_str::<toml::Table>(&text).unwrap()["unknown"];
+    let range = unknown["workload.get-cart.steps.2.steps.0.block"].as_str().unwrap();
+    assert_near(&json!(range.strip_prefix("1ms..").unwrap()), 0.08);
+}

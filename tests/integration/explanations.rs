@@ -144,3 +144,11 @@ fn deadlock_and_throttling_are_marked_where_they_begin() {
         (numbers_after(&sandbox.read("o/timeline.svg"), "Throttling from")[0] - 8.1).abs() < 0.11
     );
 }
+
+#[test]
+fn work_that_outlasts_the_callers_timeout_is_named() {
+    let scenario = service("pool = { policy = 'fixed', threads = 99 }", 5, "[{ block = '6s' }]");
+    let (said, _) = run(&(scenario + "timeout = '5s'"), "--no-charts");
+    let said = Vec::from_iter(said.split_whitespace()).join(" ");
+    assert!(said.contains("take 6 s on average, and its callers give up after 5 s"), "{said}");
+}

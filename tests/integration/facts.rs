@@ -202,10 +202,14 @@ fn a_variable_overrides_a_file_in_either_order() {
 
 #[test]
 fn a_connection_string_gives_its_pools_size() {
-    let text =
-        r#"{ "ConnectionStrings": { "Db": "Host=db;Password=secret;Maximum Pool Size=15" } }"#;
+    let text = r#"// .NET allows comments, and a comma at the end.
+        { "Url": "http://shop", /* "ConnectionStrings": { "Old": "Max Pool Size=9" }, */
+          "ConnectionStrings": { "Db": "Host=db;Password=secret;Minimum Pool Size=5;Maximum Pool Size=15", } }"#;
     let found = &scenario("appsettings.json", text)["resources"]["db"];
-    assert_eq!((found["kind"].as_str(), found["capacity"].as_u64()), (Some("npgsql"), Some(15)));
+    assert_eq!(
+        [&found["kind"], &found["min"], &found["capacity"]],
+        [&json!("npgsql"), &json!(5), &json!(15)]
+    );
 }
 
 #[test]
@@ -216,4 +220,15 @@ fn a_database_that_refuses_connections_is_not_called_a_small_pool() {
         "Caused by: org.postgresql.util.PSQLException: FATAL: sorry, too many clients already";
     assert!(diagnosis(format!("{error}{frames}{cause}")).contains("failed to open"));
     assert!(diagnosis(format!("{error}{frames}{error}")).contains("no free connection"));
+    // Five connections are needed. The pool may have ten, and the database gives three.
+    let (draft, _) = draft_of(
+        &[("error", format!("{error}{cause}").as_bytes())],
+        "--cores 2 --rate 50 --block 100ms --duration 10s",
+    );
+    let (said, _) = crate::explanations::run(&draft, "--no-charts");
+    assert!(
+        said.contains("--set resources.database.capacity=")
+            && !said.contains("resources.db.capacity ="),
+        "{said}"
+    );
 }

@@ -220,8 +220,8 @@ fn the_generated_accuracy_is_that_over_many_sets_of_seeds() {
         passes.sort_unstable();
         let [least, typical, most] = [0, MANY_SETS / 2, MANY_SETS - 1].map(|place| passes[place]);
         let (all, percent) = (cases.len(), 100.0 * thread_error);
-        headline +=
-            &format!("| {title} | {typical} of {all} | {least} to {most} | {percent:.1}% |\n");
+        let range = if least < most { format!("{least} to {most}") } else { least.to_string() };
+        headline += &format!("| {title} | {typical} of {all} | {range} | {percent:.1}% |\n");
         tables += "\n";
     }
     generated::figures("docs/accuracy.md", "accuracy", &headline);

@@ -1,10 +1,9 @@
 //! What the spells of longer waits mean: a slow dependency, or a queue for connections.
 
-use super::Workload;
-use super::rounded;
 use super::service::Service;
 use super::spells::Spell;
 use super::steps::{Slowness, Step, Wait};
+use super::{Unknown, Workload, rounded, shapes};
 use crate::evidence::facts::CAPACITY;
 use crate::numbers::{number, seconds};
 
@@ -12,6 +11,8 @@ use crate::numbers::{number, seconds};
 pub const SURGE: f64 = 1.3;
 /// Routes that keep more than this share of a pool's connections busy in the calm cannot all be using it.
 const FULL: f64 = 0.8;
+/// Hardly any query is quicker.
+const QUERY_S: f64 = 0.001;
 
 /// The table of a `slow` or a `surge`. One that lasts to `length_s` has no known end.
 pub fn window(spell: Spell, length_s: f64, factor: f64) -> String {
@@ -106,21 +107,45 @@ pub fn explain(
 }
 
 /// A log does not show which requests take a connection, so all do that the pool has room for.
-pub fn hold_where_possible(workloads: &mut [Workload], main: &Service, connections: f64) {
+/// The busiest of the others gets a query of unknown length.
+pub fn hold_where_possible(
+    workloads: &mut [Workload],
+    main: &Service,
+    connections: f64,
+) -> Option<Unknown> {
     let mut order: Vec<&mut Workload> = workloads.iter_mut().collect();
     order.sort_by(|a, b| a.calm_s.total_cmp(&b.calm_s));
-    let mut busy = 0.0;
+    let (mut room, mut others) = (FULL * connections * main.replicas(), Vec::new());
     for workload in order {
-        let share = workload.calm_rate * workload.calm_s / main.replicas();
-        if busy + share <= FULL * connections {
-            busy += share;
-            workload
-                .steps
-                .iter_mut()
-                .filter(|step| step.wait.is_some())
-                .for_each(|step| hold(step, main));
+        let busy = workload.calm_rate * workload.calm_s;
+        let waits = workload.steps.iter_mut().filter(|step| step.wait.is_some());
+        if busy <= room {
+            room -= busy;
+            waits.for_each(|step| hold(step, main));
+        } else {
+            waits.for_each(|step| {
+                step.remark +=
+                    " GUESS: it holds no connection, since the pool is too small for that."
+            });
+            others.push(workload);
         }
     }
+    let busiest = others.into_iter().max_by(|a, b| a.calm_rate.total_cmp(&b.calm_rate))?;
+    let longest_s = Some(room / busiest.calm_rate).filter(|longest_s| *longest_s > QUERY_S)?;
+    let wait = busiest.steps.iter().find(|step| step.wait.is_some())?.kind();
+    let mut query =
+        main.hold(wait, Step::new("", &format!("{wait} = {}", shapes::duration(QUERY_S))));
+    query.remark = "GUESS: a query of unknown length.".to_owned();
+    let depth = std::iter::successors(query.inner.first(), |step| step.inner.first()).count();
+    let key = format!(
+        "workload.{}.steps.{}{}.{wait}",
+        busiest.name,
+        busiest.steps.len(),
+        ".steps.0".repeat(depth)
+    );
+    busiest.steps.push(query);
+    let why = "A log does not show how long a request holds a connection. The pool has no room for all of its wait, and at most for this.";
+    Some(Unknown::new(key, shapes::time(QUERY_S), shapes::time(longest_s), why))
 }
 
 pub fn each_wait(workloads: &mut [Workload], mut visit: impl FnMut(&mut Step, Wait, String)) {
@@ -130,10 +155,7 @@ pub fn each_wait(workloads: &mut [Workload], mut visit: impl FnMut(&mut Step, Wa
 }
 
 fn hold(step: &mut Step, service: &Service) {
-    let wait = step.keys.split(' ').next().unwrap_or_default();
-    let keys = service.hold(wait);
-    *step = Step {
-        remark: "GUESS: it holds a connection all that time.".to_owned(),
-        ..Step::around(keys, std::mem::take(step))
-    };
+    let wait = step.kind().to_owned();
+    *step = service.hold(&wait, std::mem::take(step));
+    step.remark = "GUESS: it holds a connection all that time.".to_owned();
 }

@@ -247,7 +247,7 @@ impl Draft {
                 false => Step::new("", &format!("{kind} = {duration}")),
             };
             let is_query = *kind != "cpu" && main.connections().is_some();
-            if is_query { Step::around(main.hold(kind), step) } else { step }
+            if is_query { main.hold(kind, step) } else { step }
         };
         let steps = work.steps.iter().map(step).collect();
         let timeout = |timeout| format!("timeout = {timeout} # how long a caller waits\n");

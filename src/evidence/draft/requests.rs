@@ -201,7 +201,11 @@ impl Draft {
         if let Some(connections) =
             main.connections().filter(|_| inner.format.is_some() && found.is_empty())
         {
-            causes::hold_where_possible(&mut self.workloads, main, connections);
+            self.unknown.extend(causes::hold_where_possible(
+                &mut self.workloads,
+                main,
+                connections,
+            ));
         }
         self.size_connections(inner, !found.is_empty());
         self.story.extend(found.iter().cloned());

@@ -1,11 +1,13 @@
 //! The tables of one service. Whatever is known best is set first, and stays.
 
+use super::steps::Step;
 use super::{Unknown, comment};
-use crate::evidence::facts::{CAPACITY, CONNECTION_TIMEOUT, Facts, KIND};
+use crate::evidence::facts::{CAPACITY, CONNECTION_TIMEOUT, DATABASE, Facts, KIND};
 use crate::evidence::stack::Stack;
 use crate::scenario::connections::KINDS;
 
-const TABLES: [&str; 6] = ["machine", "server", "pool", "pools.fan-out", "fleet", "resources.db"];
+const TABLES: [&str; 7] =
+    ["machine", "server", "pool", "pools.fan-out", "fleet", "resources.db", "resources.database"];
 const CORES: (u32, u32, u32) = (1, 8, 16);
 /// The range of a size that is not known ends at this many times the guess.
 pub const WIDTH: f64 = 10.0;
@@ -113,6 +115,13 @@ impl Service {
         floors.iter().filter(|(key, _)| applies(key)).for_each(|(key, value)| {
             self.guess(key, (*value).into(), "so many were in use, and there may be more")
         });
+        if let Some((given, usual)) = self.number(DATABASE).zip(self.connections()) {
+            self.guess(
+                CAPACITY,
+                usual.max(given + 1.0),
+                "it asked for more than the database gave",
+            );
+        }
         warnings
     }
 
@@ -176,15 +185,16 @@ impl Service {
         if self.name.is_empty() { key.to_owned() } else { format!("services.{}.{key}", self.name) }
     }
 
-    /// The keys of a `hold` on its connections.
-    pub fn hold(&self, wait: &str) -> String {
+    /// `query`, with one of its connections held. The wait for that is as the query's own.
+    pub fn hold(&self, wait: &str, mut query: Step) -> Step {
+        let wait = if wait == "await" { ", wait = \"await\"" } else { "" };
+        if self.value(DATABASE).is_some() {
+            query = Step::around(format!("hold = \"database\"{wait}"), query);
+            query.remark = "GUESS: the database gave no more connections than the pool then had, so a larger pool would not help.".to_owned();
+        }
         let timeout =
             self.value(CONNECTION_TIMEOUT).map(|timeout| format!(", timeout = {timeout}"));
-        format!(
-            "hold = \"db\"{}{}",
-            if wait == "await" { ", wait = \"await\"" } else { "" },
-            timeout.unwrap_or_default()
-        )
+        Step::around(format!("hold = \"db\"{wait}{}", timeout.unwrap_or_default()), query)
     }
 
     pub fn toml(&self) -> String {

@@ -165,7 +165,7 @@ impl Writer<'_> {
             let own = self.services.get_mut(&service).expect("it has been looked at above");
             if let Callee::Database { is_postgres } = callee {
                 own.needs_connections(is_postgres);
-                step = Step::around(own.hold(wait), step);
+                step = own.hold(wait, step);
             }
             if at_once > 1.0 || !is_waited_for {
                 own.set(
@@ -317,6 +317,11 @@ impl Step {
 
     pub fn around(keys: String, step: Self) -> Self {
         Self { keys, inner: vec![step], ..Self::default() }
+    }
+
+    /// Its first key, such as `block`.
+    pub fn kind(&self) -> &str {
+        self.keys.split(' ').next().unwrap_or_default()
     }
 
     /// Tells `visit` of each wait among `steps`, with its key. That of `steps` is `key`.

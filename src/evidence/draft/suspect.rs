@@ -73,7 +73,11 @@ impl Suspect {
                 let Some(main) = draft.services.get_mut(&draft.main) else { return };
                 if main.connections().is_none() {
                     main.needs_connections(false);
-                    hold_where_possible(&mut draft.workloads, main, WIDTH * value);
+                    draft.unknown.extend(hold_where_possible(
+                        &mut draft.workloads,
+                        main,
+                        WIDTH * value,
+                    ));
                 }
                 main.guess(CAPACITY, value, "something let only about so many get on at once. It may also be a lock, or fewer threads than the default");
             }

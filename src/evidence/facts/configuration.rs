@@ -1,7 +1,9 @@
 //! Spring's `application.properties` and `.yml`, .NET's `runtimeconfig.json` and `appsettings.json`, and a Kubernetes Deployment.
 
+use std::io::read_to_string;
 use std::path::Path;
 
+use json_comments::StripComments;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -11,6 +13,7 @@ use crate::evidence::stack::{DOTNET, JAVA, Stack};
 use crate::scenario::quantity;
 use crate::{Diagnostic, Time};
 
+const MINIMUM: &str = "resources.db.min";
 /// Each setting as [`bare`] has it, with its key here. An environment variable has the same bare name.
 const SETTINGS: [(&str, &str, &Stack); 13] = [
     ("servertomcatthreadsmax", "pool.max_threads", &JAVA),
@@ -20,7 +23,7 @@ const SETTINGS: [(&str, &str, &Stack); 13] = [
     ("servertomcatmaxconnections", "server.max_connections", &JAVA),
     ("servertomcatacceptcount", "server.backlog", &JAVA),
     ("springdatasourcehikarimaximumpoolsize", CAPACITY, &JAVA),
-    ("springdatasourcehikariminimumidle", "resources.db.min", &JAVA),
+    ("springdatasourcehikariminimumidle", MINIMUM, &JAVA),
     ("springdatasourcehikariconnectiontimeout", CONNECTION_TIMEOUT, &JAVA),
     ("systemthreadingthreadpoolminthreads", "pool.min_threads", &DOTNET),
     ("systemthreadingthreadpoolmaxthreads", "pool.max_threads", &DOTNET),
@@ -41,7 +44,7 @@ pub fn is_one(name: &Path, text: &str) -> bool {
     };
     ["properties", "yml", "yaml"].iter().any(|known| ending == *known)
         || text.lines().any(begins)
-        || text.trim_start().starts_with('{')
+        || is_json(text)
             && [
                 "\"runtimeOptions\"",
                 "\"configProperties\"",
@@ -50,6 +53,10 @@ pub fn is_one(name: &Path, text: &str) -> bool {
             ]
             .iter()
             .any(|key| text.contains(key))
+}
+
+fn is_json(text: &str) -> bool {
+    text.trim_start().starts_with(['{', '/'])
 }
 
 pub fn read(text: &str, facts: &mut Facts) -> Result<()> {
@@ -62,6 +69,9 @@ pub fn read(text: &str, facts: &mut Facts) -> Result<()> {
     if facts.source.ends_with(".properties") || first.is_some_and(is_property) {
         text.split("\n#---").for_each(|document| take(&properties(document), facts));
     } else {
+        // .NET allows comments in its JSON.
+        let plain = is_json(text).then(|| read_to_string(StripComments::new(text.as_bytes())).ok());
+        let text = plain.as_ref().and_then(Option::as_deref).unwrap_or(text);
         for document in serde_norway::Deserializer::from_str(text) {
             let document = parse(document, &facts.source)?;
             document["items"]
@@ -101,7 +111,7 @@ fn parse(document: serde_norway::Deserializer<'_>, file: &str) -> Result<Value> 
     parsed.ok().and_then(|value| serde_json::to_value(value).ok()).ok_or_else(|| {
         Diagnostic::input(
             format!("{file}{}: this is no valid YAML or JSON", line.unwrap_or_default()),
-            "check that it is whole, and has no comments if it is JSON. For a template of Helm or of a build, give the file that is made from it",
+            "check that it is whole. For a template of Helm or of a build, give the file that is made from it",
         )
     })
 }
@@ -140,10 +150,8 @@ fn read_document(document: &Value, facts: &mut Facts) {
 fn deployment(document: &Value, facts: &mut Facts) {
     let (spec, pod) = (&document["spec"], &document["spec"]["template"]["spec"]);
     facts.mentions += &format!(" {}", text_of(&document["metadata"]["name"]));
-    facts.set(
-        "fleet.replicas",
-        spec["replicas"].as_u64().filter(|replicas| *replicas > 0).unwrap_or(1),
-    );
+    facts.set("fleet.replicas", 1);
+    spec.get("replicas").inspect(|count| take_number("", "fleet.replicas", &text_of(count), facts));
     pod["terminationGracePeriodSeconds"]
         .as_u64()
         .inspect(|grace| facts.set_text("fleet.grace", &format!("{grace}s")));
@@ -242,16 +250,23 @@ fn take_connection_string(text: &str, facts: &mut Facts) {
             .filter_map(|pair| pair.split_once('='))
             .map(|(name, value)| (bare(name), value))
     };
-    let size = pairs().find(|(name, _)| ["maxpoolsize", "maximumpoolsize"].contains(&&**name));
-    let Some((name, size)) = size else { return };
-    if facts.keys.iter().any(|(key, _)| *key == CAPACITY) {
+    let size = |names: [&str; 2]| pairs().find(|(name, _)| names.contains(&&**name));
+    let sizes = [
+        (CAPACITY, size(["maxpoolsize", "maximumpoolsize"])),
+        (MINIMUM, size(["minpoolsize", "minimumpoolsize"])),
+    ];
+    if sizes.iter().all(|(_, size)| size.is_none()) {
+        return;
+    } else if facts.keys.iter().any(|(key, _)| *key == KIND) {
         return facts
             .warnings
             .push("only the first pool size of its connection strings is taken.".to_owned());
     }
     let is_postgres = pairs().any(|(name, _)| name == "host");
     facts.set_text(KIND, DOTNET.connections(is_postgres));
-    take_number(&name, CAPACITY, size, facts);
+    for (key, size) in sizes {
+        size.inspect(|(name, size)| take_number(name, key, size, facts));
+    }
 }
 
 fn take_number(name: &str, key: &'static str, value: &str, facts: &mut Facts) {
@@ -268,7 +283,7 @@ fn take_number(name: &str, key: &'static str, value: &str, facts: &mut Facts) {
     match (key, number) {
         (CONNECTION_TIMEOUT, Some(millis @ 1..)) => facts.set_text(key, &format!("{millis}ms")),
         (CONNECTION_TIMEOUT, None) if digits.parse::<Time>().is_ok() => facts.set_text(key, digits),
-        (_, Some(number @ 1..)) | ("resources.db.min", Some(number)) => facts.set(key, number),
+        (_, Some(number @ 1..)) | (MINIMUM, Some(number)) => facts.set(key, number),
         _ => return facts.warnings.push(format!("the value for {key} is no plain number above 0, so it is not taken. Write it into the draft.")),
     }
     facts.warnings.extend(default.map(|_| format!("{key} is the default of a placeholder. Check that the environment does not set another.")));
@@ -280,7 +295,8 @@ fn bare(name: &str) -> String {
 }
 
 fn properties(text: &str) -> Settings {
-    let lines = text.lines().map(str::trim).filter(|line| !line.starts_with(['#', '!']));
+    let lines =
+        text.split(['\n', '\r']).map(str::trim).filter(|line| !line.starts_with(['#', '!']));
     let pairs = lines.filter_map(|line| line.split_once(['=', ':', ' ', '\t']));
     pairs
         .map(|(name, value)| {

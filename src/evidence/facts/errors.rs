@@ -1,6 +1,6 @@
 //! The text of an error that a pool of threads or of connections has caused.
 
-use super::{CAPACITY, CONNECTION_TIMEOUT, Facts, KIND, Shortage};
+use super::{CAPACITY, CONNECTION_TIMEOUT, DATABASE, Facts, KIND, Shortage};
 use crate::diagnostic::Result;
 use crate::evidence::stack::{DOTNET, JAVA, PYTHON};
 use crate::numbers::{count, number, seconds};
@@ -18,6 +18,7 @@ const ERRORS: [(&str, Reader); 5] = [
 /// A message is looked at this far on either side of its phrase.
 const REACH: usize = 400;
 const CAUSE: &str = "Caused by: ";
+const UNREACHABLE: &str = "the draft has a database that gives connections, and yours did not. No setting that it leads to will mend this error.";
 
 pub fn has_one(text: &str) -> bool {
     let text = in_one_line(text);
@@ -99,10 +100,14 @@ fn hikari(text: &str, facts: &mut Facts) {
         Some(0) => {
             facts.set_text(KIND, "hikari");
             facts.diagnosis.push("HikariCP had no connection at all, so it could not open one. Look at the database and the network, and not at the pool's size.".to_owned());
+            facts.warnings.push(UNREACHABLE.to_owned());
         }
         total if text.split(CAUSE).skip(1).any(is_a_failure_to_open) => {
             facts.set_text(KIND, "hikari");
-            facts.floors.extend(total.map(|total| (CAPACITY, total)));
+            match total {
+                Some(total) => facts.set(DATABASE, total),
+                None => facts.warnings.push(UNREACHABLE.to_owned()),
+            }
             facts.diagnosis.push("The driver's error follows it, so HikariCP has probably failed to open a connection. Read that `Caused by` first, since a larger pool would not help.".to_owned());
         }
         total => exhausted(facts, ("hikari", "HikariCP"), total, waited_s),

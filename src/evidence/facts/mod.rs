@@ -49,6 +49,8 @@ pub enum Shortage {
 
 pub const KIND: &str = "resources.db.kind";
 pub const CAPACITY: &str = "resources.db.capacity";
+/// The connections that the database itself gives, whatever the pool asks for.
+pub const DATABASE: &str = "resources.database.capacity";
 /// No key of a scenario: it goes to each `hold`.
 pub const CONNECTION_TIMEOUT: &str = "timeout";
 

@@ -24,7 +24,8 @@ pub mod traces;
 pub use clock::{Instant, UNITS};
 pub use collector::Collected;
 pub use formats::{
-    Columns, FORMATS, Moment, Pattern, Shape, View, holds_counters, holds_traces, known_format,
+    Columns, FORMATS, MOMENTS, Moment, Pattern, Shape, View, holds_counters, holds_traces,
+    known_format,
 };
 pub use measurements::{CURVES, Measured, Measurements, Window};
 pub use records::{Source, TextFile};

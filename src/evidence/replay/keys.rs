@@ -6,7 +6,8 @@ use super::{LogStore, Replay};
 use crate::Time;
 use crate::diagnostic::Result;
 use crate::evidence::logs::{
-    Columns, DATE_ORDERS, DECIMAL_MARKS, FORMATS, LogFile, Moment, Pattern, Shape, Spelling, UNITS,
+    Columns, DATE_ORDERS, DECIMAL_MARKS, FORMATS, LogFile, MOMENTS, Moment, Pattern, Shape,
+    Spelling, UNITS,
 };
 use crate::scenario::arrivals::{self, Replayed};
 use crate::scenario::key::Kind;
@@ -30,8 +31,6 @@ pub(super) struct Edge {
     pub on_the_clock: Option<String>,
     pub place: Place,
 }
-
-const MOMENTS: [(&str, Moment); 2] = [("start", Moment::Start), ("end", Moment::End)];
 
 pub const KEYS: &[Key] = &[
     Key::text("file", "The log: absolute, or relative to the scenario").required("\"access.log\""),

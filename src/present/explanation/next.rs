@@ -77,10 +77,15 @@ fn describe(model: &Model, tested: &Tested, remedy: &Remedy) -> String {
     let mut pools =
         model.scenario.resources.iter().filter(is_set).filter_map(|resource| resource.connections);
     let needs_code = pools.any(|own| !own.kind.opens_ahead);
+    let is_of_each_replica =
+        tested.shortages.iter().map(|limit| model.copies_of(*limit)).min() > Some(1);
     let (what, cost) = match remedy.change {
         Change::Fewer => ("Let fewer work at once".to_owned(), ""),
         Change::RetryBudget => ("Give the retries a budget".to_owned(), ""),
         Change::Loosen => ("Refuse less".to_owned(), ""),
+        Change::More if is_of_each_replica => {
+            ("Raise each replica's limit".to_owned(), assumption(tested, remedy))
+        }
         Change::More => ("Raise the limit".to_owned(), assumption(tested, remedy)),
         Change::TakeTurns(workload) => {
             (format!("Make {} take turns", words::workload(model, workload)), "")
@@ -146,6 +151,6 @@ fn assumption(tested: &Tested, remedy: &Remedy) -> &'static str {
     } else if has(|limit| matches!(limit, Limit::Timeout { .. })) {
         " Callers then wait longer."
     } else {
-        " That assumes that what the tasks call can take more of them at once."
+        " Check first that the database or service behind it can take more calls at once."
     }
 }

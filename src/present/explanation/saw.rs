@@ -17,7 +17,7 @@ pub fn verdict(model: &Model, runs: &Replications, finding: &Finding<'_>) -> Str
             words::list(doubt.keys().map(str::to_owned))
         ),
         None if finding.health() == Health::Healthy && !model.scenario.unknown.is_empty() => {
-            format!("{verdict}, also at the hardest ends of [unknown]")
+            format!("{verdict}, even with the worst values under [unknown]")
         }
         None => verdict,
     }

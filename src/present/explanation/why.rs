@@ -30,12 +30,28 @@ pub fn sentences(model: &Model, finding: &Finding<'_>) -> Vec<String> {
         !chain.links.is_empty() || 2 * (totals.rejected + totals.failed) <= totals.troubled();
     let waits = (has_queue && sentences.is_empty()).then(|| waits(model, chain));
     let seen: Vec<String> = waits.into_iter().chain(refusals).collect();
+    sentences.extend(too_long(model, finding));
     sentences.extend((!seen.is_empty()).then(|| seen.join(" ")));
     sentences.extend(
         model.scenario.machine_owners().filter_map(|front| replicas(model, finding, front)),
     );
     sentences.extend(finding.tested.iter().flat_map(|tested| confirmed(model, chain, tested)));
     sentences
+}
+
+/// Of the first workload that times out, and would do so without any queue.
+fn too_long(model: &Model, finding: &Finding<'_>) -> Option<String> {
+    let mut all = model.scenario.foreground().zip(&finding.run.summary.workloads);
+    all.find_map(|(workload, (name, totals))| {
+        let (own, patience) = (workload.seconds_of(&workload.steps), workload.timeout?.after.as_secs_f64());
+        (totals.timed_out > 0 && own >= patience).then(|| {
+            format!(
+                "Even without a queue, the steps of `{name}` take {} on average, and its callers give up after {}.",
+                seconds(own),
+                seconds(patience)
+            )
+        })
+    })
 }
 
 /// What took replicas away from the fleet at `front`, if anything did.

@@ -211,16 +211,18 @@ function extent(figure, peers) {
 }
 
 /** Draws `figure` at the end of `parent`. Its panels zoom together, and its axes take in those of its `peers`.
- * @param {HTMLElement} parent @param {Figure} figure @param {Figure[]} peers */
-function drawFigure(parent, figure, peers = []) {
+ * @param {HTMLElement} parent @param {Figure} figure @param {Figure[]} peers
+ * @param {((min: number, max: number) => void)[]} zooms Figures that are given the same list zoom together too. */
+function drawFigure(parent, figure, peers = [], zooms = []) {
   const whole = extent(figure, peers);
   /** @type {uPlot[]} */
   const charts = [];
-  /** @param {number} min @param {number} max */
-  const show = (min, max) => {
+  zooms.push((min, max) => {
     charts.forEach((chart) => chart.setScale("x", { min, max }));
     parent.classList.toggle("zoomed", max - min < 0.999 * (whole[1] - whole[0]));
-  };
+  });
+  /** @param {number} min @param {number} max */
+  const show = (min, max) => zooms.forEach((zoom) => zoom(min, max));
   const shown = () => [charts[0].scales.x.min ?? whole[0], charts[0].scales.x.max ?? whole[1]];
   parent.append(zoomButtons(figure.isLog, whole, shown, show));
   for (const panel of figure.panels.filter(({ series }) => series.length > 0)) {

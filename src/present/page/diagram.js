@@ -14,8 +14,10 @@ function drawDiagram(box, { times, worst, entrances, limits }, scope) {
   const updates = [];
   /** @param {number} value */
   const round = (value) => digits(value < 10 ? Math.round(10 * value) / 10 : Math.round(value));
+  /** @param {number} seconds */
+  const tenths = (seconds) => digits(times[0] < 0.5 ? seconds : Math.round(10 * seconds) / 10);
   /** @param {Reading} reading */
-  const words = ([used, of, waiting, isFull]) => round(used) + (of === null ? "" : ` of ${round(of)}`) + (waiting ? `, ${round(waiting)} waiting` : isFull ? ", full" : "");
+  const words = ([used, of, waiting, isFull]) => round(used) + (of === null ? (isFull ? " in use" : "") : ` of ${round(of)}`) + (waiting ? `, ${round(waiting)} waiting` : isFull ? ", full" : "");
   /** @param {Meter} meter */
   const row = ({ label, key, readings }) => {
     const [figures, isLimit, texts] = [make("span", {}), limits.includes(key), readings.map(words)];
@@ -39,7 +41,7 @@ function drawDiagram(box, { times, worst, entrances, limits }, scope) {
   /** @param {number} place */
   const show = (place) => {
     dial.valueAsNumber = place;
-    dial.ariaValueText = time.value = `At ${digits(times[place])} s`;
+    dial.ariaValueText = time.value = `From ${tenths(times[place - 1] ?? 0)} to ${tenths(times[place])} s`;
     updates.forEach((update) => update(place));
   };
   dial.oninput = () => show(dial.valueAsNumber);
@@ -48,6 +50,6 @@ function drawDiagram(box, { times, worst, entrances, limits }, scope) {
     show(place < 0 ? times.length - 1 : place);
   });
   const path = Object.assign(branches(entrances), { ariaLabel: "The path of a task", tabIndex: 0 });
-  box.replaceChildren(path, make("label", {}, time, dial, "What is full is coloured. Point at a chart to see another time."));
+  box.replaceChildren(path, make("label", {}, time, dial, "These are averages, and what is full is coloured. Point at a chart to see another time."));
   show(worst);
 }

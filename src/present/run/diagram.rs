@@ -164,7 +164,9 @@ impl Drawing<'_> {
             let is_full = most.is_some_and(|most| used > FULL * most)
                 || waiting >= f64::max(0.5, NOTABLE_QUEUE * used);
             let of = match limit {
-                Limit::Pool(pool) => Some(census.pools[pool.index()].threads.max(used)),
+                // Threads that the pool has parked are no room.
+                Limit::Pool(pool) => Some(census.pools[pool.index()].threads.max(used))
+                    .filter(|threads| !is_full || used >= FULL * threads),
                 _ => most,
             };
             json!([

@@ -44,6 +44,8 @@ pub enum Moment {
     End,
 }
 
+pub const MOMENTS: [(&str, Moment); 2] = [("start", Moment::Start), ("end", Moment::End)];
+
 /// From where a file sees the requests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum View {

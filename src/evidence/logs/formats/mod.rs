@@ -9,7 +9,7 @@ mod tables;
 mod w3c;
 
 pub use columns::Columns;
-pub use known::{FORMATS, Format, Moment, Shape, View};
+pub use known::{FORMATS, Format, MOMENTS, Moment, Shape, View};
 pub use pattern::Pattern;
 
 use super::clock::TIME_COLUMNS;
