@@ -125,7 +125,7 @@ pub fn hold_where_possible(
         } else {
             waits.for_each(|step| {
                 step.remark +=
-                    " GUESS: it holds no connection, since the pool is too small for that."
+                    " It holds no connection here, since the pool is too small for all of that time."
             });
             others.push(workload);
         }
@@ -144,7 +144,7 @@ pub fn hold_where_possible(
         ".steps.0".repeat(depth)
     );
     busiest.steps.push(query);
-    let why = "A log does not show how long a request holds a connection. The pool has no room for all of its wait, and at most for this.";
+    let why = "A log does not show how long a request holds a connection. The pool has no room for all of its wait, and at most for this. The query is added to the wait, so a long one overstates the latency.";
     Some(Unknown::new(key, shapes::time(QUERY_S), shapes::time(longest_s), why))
 }
 
