@@ -76,3 +76,12 @@ fn what_will_resolve_itself_is_no_deadlock() {
         (1, 1, false)
     );
 }
+
+#[test]
+fn a_long_wait_is_no_standstill() {
+    for step in ["block", "await", "sync_wait", "via = 'socket', await", "via = 'timer', sync_wait"]
+    {
+        let summary = exact("", "", &[&burst(1, &format!("{{ {step} = '30m' }}"))]).summary;
+        assert_eq!((summary.totals.completed, summary.deadlocked), (1, false), "{step}");
+    }
+}
