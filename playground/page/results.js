@@ -31,11 +31,6 @@ class Results {
   /** @param {(sets: Sets) => void} onApply */
   constructor(onApply) {
     this.#onApply = onApply;
-    // Both diagrams follow a cursor on either side.
-    this.#box.addEventListener("moment", (event) => {
-      const { detail } = /** @type {CustomEvent<number>} */ (event);
-      [...this.#box.children].forEach((article) => article.dispatchEvent(new CustomEvent("moment", { detail })));
-    });
   }
 
   /** @param {Run[]} runs @param {Choice} choice */
@@ -68,7 +63,7 @@ class Results {
     const [lead, diagram, story] = [...article.querySelectorAll("div:is(.lead, .diagram, .story)")].map((one) => /** @type {HTMLElement} */ (one));
     const first = run.parts.find(({ heading }) => heading === "What users saw")?.sentences[0];
     lead.replaceChildren(make("strong", {}, ...prose(run.verdict)), " ", ...prose(first?.prose ?? [""]));
-    if (run.diagram) drawDiagram(diagram, run.diagram, article);
+    if (run.diagram) drawDiagram(diagram, run.diagram);
     /** @param {Part["sentences"][0]} sentence */
     const item = ({ prose: words, sets }) => {
       const apply = sets && side === "yours" ? [" ", make("button", { className: "apply", onclick: () => this.#onApply(sets) }, "Apply")] : [];

@@ -52,16 +52,5 @@ fn patch(item: &mut Item, before: &Value, after: &Value) -> Option<()> {
 }
 
 fn inline(value: &Value) -> Option<toml_edit::Value> {
-    match value {
-        Value::Null => None,
-        Value::Bool(flag) => Some((*flag).into()),
-        Value::Number(number) => {
-            number.as_i64().map(Into::into).or(number.as_f64().map(Into::into))
-        }
-        Value::String(text) => Some(text.into()),
-        Value::Array(items) => items.iter().map(inline).collect(),
-        Value::Object(entries) => {
-            entries.iter().map(|(key, value)| Some((key, inline(value)?))).collect()
-        }
-    }
+    web::inline(value).parse().ok()
 }

@@ -6,14 +6,12 @@ use super::console;
 use super::log_args::LogArgs;
 use super::sketch::Sketch;
 use crate::diagnostic::Result;
-use crate::evidence::draft::{Draft, Evidence};
+use crate::evidence::draft::{Draft, Evidence, WAITS};
 use crate::evidence::logs::{LogFile, Source};
 use crate::policy::Policies;
 use crate::present::draft::still_needed;
 use crate::study::Drafted;
 use crate::{Diagnostic, Document, Model};
-
-const WAITS: [&str; 3] = ["await", "block", "sync_wait"];
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "A draft from evidence")]
@@ -53,9 +51,7 @@ impl EvidenceArgs {
             }
             (false, None) => {
                 evidence.remarks.warnings.iter().for_each(|warning| console::warn(warning));
-                evidence.facts.iter().try_for_each(|facts| {
-                    console::say(&format!("{}: {}", facts.source, facts.diagnosis.join(" ")))
-                })?;
+                evidence.facts.iter().try_for_each(|facts| console::say(&facts.describe("")))?;
                 console::print("")?;
                 console::say(
                     "No scenario was written. For one, add a log or traces with another --from, or add these numbers:",
@@ -72,9 +68,7 @@ impl EvidenceArgs {
         draft.remarks.notes.iter().for_each(|note| console::note(note));
         draft.remarks.warnings.iter().for_each(|warning| console::warn(warning));
         let drafted = Drafted::of(&draft, policies)?;
-        if draft.shown.is_some() && drafted.reproduction.is_none() {
-            console::warn(Drafted::UNTESTED);
-        }
+        drafted.why_untested(&draft).into_iter().for_each(console::warn);
         Ok(Some(drafted))
     }
 }

@@ -89,10 +89,8 @@ impl Sketch {
     pub fn toml(&self, policy: Option<&str>, folder: Option<&Path>) -> Result<String> {
         let arrivals = self.arrivals(folder)?;
         let line = |(kind, duration, meaning): (&str, String, &str)| {
-            let keys = self
-                .stack()
-                .map_or(format!("{kind} = {duration}"), |own| own.step(kind, &duration));
-            format!("  {{ {keys} }}, # {meaning}\n")
+            let via = self.stack().map_or("", |stack| stack.via(kind));
+            format!("  {{ {kind} = {duration}{via} }}, # {meaning}\n")
         };
         let steps: String = self.steps()?.into_iter().map(line).collect();
         let endless = self.rate.is_some() || self.users.is_some();

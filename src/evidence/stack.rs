@@ -91,10 +91,11 @@ impl Stack {
         if is_postgres && *self == DOTNET { "npgsql" } else { self.connections }
     }
 
-    /// The keys of a web service's step. What it waits for is nearly always a socket, which matters on some pools.
-    pub fn step(&self, kind: &str, duration: &str) -> String {
+    /// What follows the duration in a web service's step of this `kind`. It nearly always waits for a socket,
+    /// which matters on some pools.
+    pub fn via(&self, kind: &str) -> &'static str {
         let is_io = self.resumes_on_its_pool() && matches!(kind, "sync_wait" | "await");
-        format!("{kind} = {duration}{}", if is_io { ", via = \"socket\"" } else { "" })
+        if is_io { ", via = \"socket\"" } else { "" }
     }
 
     /// Whether a request needs a free thread again after a wait, so that a starved pool lengthens every wait.

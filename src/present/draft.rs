@@ -2,13 +2,17 @@
 
 use super::explanation::words;
 use super::format::{Table, number, percent, seconds};
-use crate::evidence::draft::Kind;
+use crate::evidence::draft::{Draft, Kind};
 use crate::evidence::facts::{Facts, Shortage};
 use crate::study::{Drafted, Figures};
 
 impl Drafted {
-    pub const UNTESTED: &str =
-        "the draft is too large to run unasked, so it has not been held against your files.";
+    /// Present if `draft`, which this was made from, has evidence to repeat and was not run.
+    pub fn why_untested(&self, draft: &Draft) -> Option<&'static str> {
+        (draft.shown.is_some() && self.reproduction.is_none()).then_some(
+            "the draft is too large to run unasked, so it has not been held against your files.",
+        )
+    }
 
     /// Absent if it was not run, or if the evidence lacks what users saw.
     pub fn table(&self) -> Option<Table> {

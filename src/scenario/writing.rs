@@ -33,6 +33,7 @@ fn entries(table: &Value) -> impl Iterator<Item = String> {
     })
 }
 
+/// `value` in TOML, on one line.
 pub fn inline(value: &Value) -> String {
     match value {
         Value::Object(_) => format!("{{ {} }}", entries(value).collect::<Vec<_>>().join(", ")),

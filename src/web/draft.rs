@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{all_prose, table};
 use crate::diagnostic::Result;
-use crate::evidence::draft::{Draft, Evidence, Hints, Work};
+use crate::evidence::draft::{Draft, Evidence, Hints, WAITS, Work};
 use crate::evidence::facts::CAPACITY;
 use crate::evidence::logs::{LogFile, MOMENTS, Source, UNITS};
 use crate::evidence::stack::{DOTNET, JAVA, PYTHON, Stack};
@@ -16,7 +16,6 @@ use crate::study::Drafted;
 use crate::{Diagnostic, limits, text};
 
 const LENGTH_S: f64 = 60.0;
-const WAYS: [&str; 3] = ["block", "sync_wait", "await"];
 
 /// What was left empty is for the files to tell.
 #[derive(Default, Deserialize)]
@@ -54,11 +53,8 @@ pub fn draft(form: &Form, files: &[(String, &[u8])]) -> Result<Value> {
     let sources: Vec<Source> = files.iter().map(source).collect();
     let evidence = Evidence::read(&sources, &form.reading(), None)?;
     let has_traffic = evidence.has_traffic();
-    let told = evidence
-        .facts
-        .iter()
-        .map(|facts| format!("{}: {}", facts.source, facts.diagnosis.join(" ")));
-    let (told, warnings) = (Vec::from_iter(told), evidence.remarks.warnings.clone());
+    let told = Vec::from_iter(evidence.facts.iter().map(|facts| facts.describe("")));
+    let warnings = evidence.remarks.warnings.clone();
     let asks = |needs: &[&str]| json!({ "needs": needs, "hasTraffic": has_traffic, "notes": all_prose(&told), "warnings": all_prose(&warnings) });
 
     let stack = form.stack().or(evidence.facts.iter().find_map(|facts| facts.stack));
@@ -85,8 +81,7 @@ pub fn draft(form: &Form, files: &[(String, &[u8])]) -> Result<Value> {
         return Ok(asks(&["stack"]));
     }
     let drafted = Drafted::of(&draft, &Policies::builtin())?;
-    let is_untested = draft.shown.is_some() && drafted.reproduction.is_none();
-    let verdict = drafted.verdict().or(is_untested.then(|| Drafted::UNTESTED.to_owned()));
+    let verdict = drafted.verdict().or(drafted.why_untested(&draft).map(str::to_owned));
     Ok(json!({
         "name": "my-service",
         "text": drafted.text,
@@ -121,7 +116,7 @@ impl Form {
     }
 
     fn way(&self) -> Option<&'static str> {
-        WAYS.into_iter().find(|way| Some(*way) == self.way.as_deref())
+        WAITS.into_iter().find(|way| Some(*way) == self.way.as_deref())
     }
 
     /// Where files have the requests, they tell the work.

@@ -12,6 +12,7 @@ pub use tune::tune;
 use crate::diagnostic::Result;
 use crate::policy::Policies;
 use crate::present::format::{Table, plain, stretches};
+pub use crate::scenario::inline;
 use crate::scenario::shipped::{data_for, examples};
 use crate::{Diagnostic, Document, Model, limits};
 

@@ -23,7 +23,7 @@ pub fn choices(model: &Model) -> Value {
     let scenario = &model.scenario;
     let choice = |key: String, limit: Limit, most: u32| json!({ "key": plain(&key), "limit": model.limit_key(limit), "vary": format!("{key}=1..{most}") });
     let pools = scenario.pool_ids().filter(|pool| scenario.uses(*pool));
-    let threads = pools.clone().filter_map(|pool| {
+    let threads = pools.filter_map(|pool| {
         let most = model.pool(pool).config.knob()?.most.min(SANE_THREADS);
         let mut choice = choice(model.size_key(Limit::Pool(pool))?, Limit::Pool(pool), most);
         choice["isUsual"] = json!(pool == PoolId::MAIN);
@@ -33,7 +33,7 @@ pub fn choices(model: &Model) -> Value {
     let permits = resources.map(|(index, _)| Limit::Resource(index));
     let permits =
         permits.filter_map(|limit| Some(choice(model.size_key(limit)?, limit, SANE_THREADS)));
-    let replicas = pools.filter(|pool| scenario.machine_owner(*pool) == *pool).map(|pool| {
+    let replicas = scenario.machine_owners().filter(|pool| scenario.uses(*pool)).map(|pool| {
         let most = (MOST_GROWTH * scenario.replicas_of(pool)).min(crate::limits::REPLICAS);
         choice(scenario.key_beside(pool, "fleet.replicas"), Limit::Cores(pool), most)
     });

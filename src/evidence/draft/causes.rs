@@ -133,8 +133,7 @@ pub fn hold_where_possible(
     let busiest = others.into_iter().max_by(|a, b| a.calm_rate.total_cmp(&b.calm_rate))?;
     let longest_s = Some(room / busiest.calm_rate).filter(|longest_s| *longest_s > QUERY_S)?;
     let wait = busiest.steps.iter().find(|step| step.wait.is_some())?.kind();
-    let mut query =
-        main.hold(wait, Step::new("", &format!("{wait} = {}", shapes::duration(QUERY_S))));
+    let mut query = main.hold(Step::new("", &format!("{wait} = {}", shapes::duration(QUERY_S))));
     query.remark = "GUESS: a query of unknown length.".to_owned();
     let depth = std::iter::successors(query.inner.first(), |step| step.inner.first()).count();
     let key = format!(
@@ -155,7 +154,6 @@ pub fn each_wait(workloads: &mut [Workload], mut visit: impl FnMut(&mut Step, Wa
 }
 
 fn hold(step: &mut Step, service: &Service) {
-    let wait = step.kind().to_owned();
-    *step = service.hold(&wait, std::mem::take(step));
+    *step = service.hold(std::mem::take(step));
     step.remark = "GUESS: it holds a connection all that time.".to_owned();
 }

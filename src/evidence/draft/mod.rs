@@ -30,6 +30,8 @@ use crate::diagnostic::Result;
 use crate::limits;
 use crate::numbers::percent;
 
+/// The steps that a user may say their code waits in.
+pub const WAITS: [&str; 3] = ["await", "block", "sync_wait"];
 /// Longer runs get a coarser timeline.
 const MOST_ROWS: f64 = 3600.0;
 /// Each may have two pools.
@@ -225,12 +227,7 @@ impl Draft {
                 } else {
                     None
                 };
-                self.remarks.notes.push(format!(
-                    "{}{}: {}",
-                    facts.source,
-                    of.unwrap_or_default(),
-                    facts.diagnosis.join(" ")
-                ));
+                self.remarks.notes.push(facts.describe(&of.unwrap_or_default()));
             }
             self.remarks.warnings.extend(service.stack.stand_in.map(|text| format!("{text}.")));
             self.services.insert(*number, service);
@@ -242,12 +239,10 @@ impl Draft {
     fn add_work(&mut self, work: &Work) {
         let main = &self.services[&self.main];
         let step = |(kind, duration): &(&str, String)| {
-            let step = match self.is_web_service {
-                true => Step::new("", &main.stack.step(kind, duration)),
-                false => Step::new("", &format!("{kind} = {duration}")),
-            };
+            let via = if self.is_web_service { main.stack.via(kind) } else { "" };
+            let step = Step::new("", &format!("{kind} = {duration}{via}"));
             let is_query = *kind != "cpu" && main.connections().is_some();
-            if is_query { main.hold(kind, step) } else { step }
+            if is_query { main.hold(step) } else { step }
         };
         let steps = work.steps.iter().map(step).collect();
         let timeout = |timeout| format!("timeout = {timeout} # how long a caller waits\n");

@@ -186,8 +186,8 @@ impl Service {
     }
 
     /// `query`, with one of its connections held. The wait for that is as the query's own.
-    pub fn hold(&self, wait: &str, mut query: Step) -> Step {
-        let wait = if wait == "await" { ", wait = \"await\"" } else { "" };
+    pub fn hold(&self, mut query: Step) -> Step {
+        let wait = if query.kind() == "await" { ", wait = \"await\"" } else { "" };
         if self.value(DATABASE).is_some() {
             query = Step::around(format!("hold = \"database\"{wait}"), query);
             query.remark = "GUESS: the database gave no more connections than the pool then had, so a larger pool would not help.".to_owned();

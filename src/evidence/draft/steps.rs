@@ -85,8 +85,7 @@ impl Writer<'_> {
         let stack = self.services[&service].stack;
         let stated = self.hints.wait_of(path);
         let wait = stated.unwrap_or(stack.wait);
-        let via =
-            if wait != "block" && stack.resumes_on_its_pool() { ", via = \"socket\"" } else { "" };
+        let via = stack.via(wait);
         let is_independent = wait == "block" && (stated.is_some() || !stack.resumes_on_its_pool());
         let how = match (stated, wait) {
             (Some(_), _) => "",
@@ -165,7 +164,7 @@ impl Writer<'_> {
             let own = self.services.get_mut(&service).expect("it has been looked at above");
             if let Callee::Database { is_postgres } = callee {
                 own.needs_connections(is_postgres);
-                step = own.hold(wait, step);
+                step = own.hold(step);
             }
             if at_once > 1.0 || !is_waited_for {
                 own.set(

@@ -74,6 +74,11 @@ impl Facts {
         Ok(Some(facts))
     }
 
+    /// The file's name, with any `remark` on it, and what it shows.
+    pub fn describe(&self, remark: &str) -> String {
+        format!("{}{remark}: {}", self.source, self.diagnosis.join(" "))
+    }
+
     fn set(&mut self, key: &'static str, value: impl ToString) {
         self.keys.retain(|(known, _)| *known != key);
         self.keys.push((key, value.to_string()));

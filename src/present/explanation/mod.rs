@@ -41,7 +41,10 @@ impl Explanation {
     /// Of the run that went worst. `source` gives `model`, and allows for experiments.
     pub fn of(model: &Model, runs: &Replications, source: Option<(&Document, &Policies)>) -> Self {
         let finding = Finding::of(model, runs.worst(), source);
-        let (advice, next) = source.map(|_| next::advice(model, &finding)).unwrap_or_default();
+        let remedies =
+            finding.tested.as_ref().map(|tested| next::remedies(model, tested)).unwrap_or_default();
+        let (advice, next) =
+            source.map(|_| next::advice(model, &finding, &remedies)).unwrap_or_default();
         let part = |heading, sentences| Part {
             heading,
             sentences,
@@ -61,11 +64,7 @@ impl Explanation {
             verdict: saw::verdict(model, runs, &finding),
             parts,
             finding: json::of(model, &finding),
-            remedies: finding
-                .tested
-                .iter()
-                .flat_map(|tested| next::remedies(model, tested))
-                .collect(),
+            remedies,
             next,
         }
     }

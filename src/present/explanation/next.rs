@@ -11,7 +11,7 @@ use crate::study::{Change, Finding, Remedy, Sets, Tested};
 /// The sentences, with a subcommand and its flags.
 type Advice = (Vec<String>, Option<(&'static str, Vec<String>)>);
 
-pub fn advice(model: &Model, finding: &Finding<'_>) -> Advice {
+pub fn advice(model: &Model, finding: &Finding<'_>, remedies: &[(String, Sets)]) -> Advice {
     if finding.health() == Health::Healthy {
         return after_calm(model, finding);
     }
@@ -36,7 +36,7 @@ pub fn advice(model: &Model, finding: &Finding<'_>) -> Advice {
         };
         return (lock.into_iter().chain([sentence]).collect(), None);
     };
-    let remedies = remedies(model, tested).map(|(sentence, _)| sentence);
+    let remedies = remedies.iter().map(|(sentence, _)| sentence.clone());
     let closing = format!(
         "Each was run on {} seeds{}, use `sim tune`. This runs the first:",
         best.runs.len(),
@@ -51,8 +51,12 @@ pub fn advice(model: &Model, finding: &Finding<'_>) -> Advice {
     (lock.into_iter().chain(remedies).chain([closing]).collect(), Some(("run", flags)))
 }
 
-pub fn remedies(model: &Model, tested: &Tested) -> impl Iterator<Item = (String, Sets)> {
-    tested.remedies.iter().map(|remedy| (describe(model, tested, remedy), remedy.sets.clone()))
+pub fn remedies(model: &Model, tested: &Tested) -> Vec<(String, Sets)> {
+    tested
+        .remedies
+        .iter()
+        .map(|remedy| (describe(model, tested, remedy), remedy.sets.clone()))
+        .collect()
 }
 
 /// For those who have stated none: that hardly any task is slow.

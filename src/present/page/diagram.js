@@ -7,9 +7,15 @@
  * @typedef {{times: number[], worst: number, entrances: Card[], limits: string[]}} Diagram
  */
 
-/** Fills `box`. It shows the worst moment, until a cursor moves over a chart within `scope`.
- * @param {HTMLElement} box @param {Diagram} diagram @param {HTMLElement} scope */
-function drawDiagram(box, { times, worst, entrances, limits }, scope) {
+/** For each box, what makes its diagram show a time. @type {WeakMap<Element, (seconds: number) => void>} */
+const followers = new WeakMap();
+addEventListener("moment", (event) => {
+  document.querySelectorAll(".diagram").forEach((box) => followers.get(box)?.(/** @type {CustomEvent<number>} */ (event).detail));
+});
+
+/** Fills `box`. It shows the worst moment, until a cursor moves over a chart.
+ * @param {HTMLElement} box @param {Diagram} diagram */
+function drawDiagram(box, { times, worst, entrances, limits }) {
   /** @type {((place: number) => void)[]} */
   const updates = [];
   /** @param {number} value */
@@ -45,8 +51,8 @@ function drawDiagram(box, { times, worst, entrances, limits }, scope) {
     updates.forEach((update) => update(place));
   };
   dial.oninput = () => show(dial.valueAsNumber);
-  scope.addEventListener("moment", (event) => {
-    const place = times.findIndex((end) => end >= /** @type {CustomEvent<number>} */ (event).detail);
+  followers.set(box, (seconds) => {
+    const place = times.findIndex((end) => end >= seconds);
     show(place < 0 ? times.length - 1 : place);
   });
   const path = Object.assign(branches(entrances), { ariaLabel: "The path of a task", tabIndex: 0 });

@@ -127,7 +127,7 @@ impl View<'_> {
     fn policy_may_help(&self, station: StationId) -> bool {
         let moves_on = |(id, job): (JobId, &Job)| match job.state {
             _ if self.needs_only_time(id, job) => true,
-            State::Awaiting | State::SyncWaiting | State::StandingIn => true,
+            State::StandingIn => true,
             State::Queued => job.station != station && self.may_take_an_item(job.station),
             _ => false,
         };
@@ -166,8 +166,14 @@ impl View<'_> {
         let is_brief = |(resource, timeout): (usize, Option<Time>)| {
             timeout.is_some() || !self.permits[self.permits_of(resource, job)].is_full()
         };
-        matches!(job.state, State::Thinking | State::BackingOff | State::Running)
-            || job.wanted_permit(&self.model.programs[job.workload()]).is_some_and(is_brief)
+        matches!(
+            job.state,
+            State::Thinking
+                | State::BackingOff
+                | State::Running
+                | State::Awaiting
+                | State::SyncWaiting
+        ) || job.wanted_permit(&self.model.programs[job.workload()]).is_some_and(is_brief)
             || self.may_give_up(job)
             || job.role != Role::Probe && self.is_dialling(id, job)
             || self.wakes_by_itself(id)

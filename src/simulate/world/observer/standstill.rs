@@ -31,7 +31,6 @@ impl View<'_> {
         let is_on_its_way = |(id, job): (JobId, &Job)| {
             job.role != Role::Probe
                 && (self.needs_only_time(id, job)
-                    || matches!(job.state, State::Awaiting | State::SyncWaiting)
                     || job.state == State::Queued && self.may_take_an_item(job.station))
         };
         !self.has_arrivals_to_come()
